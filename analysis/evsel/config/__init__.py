@@ -1,0 +1,1 @@
+"""Settings: the YAML loader and the models that it fills."""

@@ -1,0 +1,241 @@
+"""Settings of a whole analysis."""
+
+from __future__ import annotations
+
+from itertools import pairwise
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, Tag, field_validator, model_validator
+
+from evsel.config.base import Expression, Model, OneOrMore, Text, setting, variant
+from evsel.config.samples import Role, Sample
+from evsel.config.selection import Define, FoldsBy, Object, Systematic
+
+SIGNAL_REGION = "signal"
+MAX_FOLDS = 50
+MAX_BINS = 1000
+
+NegativeWeights = Literal["drop", "absolute", "reweight"]
+Criterion = Literal["s_over_sqrt_b", "cross_section", "asimov", "punzi", "purity", "efficiency", "threshold"]
+
+
+class Classifier(Model):
+    """A model and its parameters."""
+
+    model: Literal["logistic", "forest", "boosting"] = setting("The kind of classifier.")
+    params: dict[str, Any] = setting("Parameters that replace the model's defaults.", {})
+    negative_weights: NegativeWeights | None = setting("Replaces the analysis's.", None)
+
+
+class CutSettings(Model):
+    """How the threshold on the score is chosen."""
+
+    criterion: Criterion = setting("What the cut optimises or meets.", "s_over_sqrt_b")
+    value: float | None = setting("The purity, efficiency or threshold to meet.", None, ge=0, le=1)
+    sigma: float = setting("For `punzi`: the significance that is aimed at.", 3.0, gt=0)
+    statistical_only: bool = setting(
+        "Leaves simulation statistics and systematics out of the criterion.", False
+    )
+    min_background_events: float = setting(
+        "The fewest effective background events after the cut.", 10.0, ge=0
+    )
+    min_background_yield: float | None = setting(
+        "The smallest background yield after the cut. Omitted: 1 for `s_over_sqrt_b`, otherwise 0.",
+        None,
+        ge=0,
+    )
+
+    @property
+    def is_optimised(self) -> bool:
+        """Whether the criterion searches for an optimum, rather than meeting a given value."""
+        return self.criterion not in ("purity", "efficiency", "threshold")
+
+    @property
+    def yield_floor(self) -> float:
+        """`min_background_yield`, or its default for this criterion."""
+        if self.min_background_yield is None:
+            return 1.0 if self.criterion == "s_over_sqrt_b" else 0.0
+        return self.min_background_yield
+
+    @model_validator(mode="after")
+    def _has_value_if_needed(self) -> Self:
+        if self.is_optimised and self.value is not None:
+            raise ValueError("'value' belongs to the criteria purity, efficiency and threshold; choose one")
+        if not self.is_optimised and self.value is None:
+            raise ValueError(f"the criterion {self.criterion!r} needs a 'value', such as 0.9")
+        return self
+
+
+Bins = Annotated[
+    Annotated[int, Field(ge=1, le=MAX_BINS), Tag("<count")]
+    | Annotated[list[float], Field(min_length=2, max_length=MAX_BINS + 1), Tag("<edges")],
+    variant(lambda value: "edges" if isinstance(value, list) else "count"),
+]
+
+
+class Variable(Model):
+    """How a variable is plotted."""
+
+    bins: Bins | None = setting("The number of bins, or their edges. Omitted: chosen from the events.", None)
+    range: tuple[float, float] | None = setting(
+        "The ends of the axis. Omitted: chosen from the events.", None
+    )
+    label: Text | None = setting("The axis label; `$...$` is maths. Omitted: the name.", None)
+    unit: Text | None = setting("The unit, such as GeV.", None)
+    log: bool | None = setting("A logarithmic count axis. Omitted: chosen from the counts.", None)
+    after_cut: bool | None = setting("Also plots it after the cut. Omitted: only if it is no feature.", None)
+
+    @model_validator(mode="after")
+    def _has_rising_edges(self) -> Self:
+        if isinstance(self.bins, list) and self.range:
+            raise ValueError("give either edges under 'bins', or a number of bins and a 'range'")
+        edges = self.bins if isinstance(self.bins, list) else self.range or ()
+        if any(low >= high for low, high in pairwise(edges)):
+            raise ValueError(f"bin edges must rise, but are {list(edges)}")
+        return self
+
+
+class Plots(Model):
+    """The look of all plots."""
+
+    style: Literal["plain", "CMS", "ATLAS", "LHCb", "ALICE", "DUNE"] = setting("The mplhep style.", "plain")
+    experiment: Text | None = setting("The name above each plot. Omitted: that of the style.", None)
+    label: Text | None = setting("The words after the name, such as Preliminary or Open Data.", None)
+    energy_tev: float | None = setting("The centre-of-mass energy.", None, gt=0)
+    formats: Annotated[list[Literal["png", "pdf", "svg"]], OneOrMore] = setting(
+        "The files to write. PNG is always written, for the report.", ["png", "pdf"]
+    )
+
+
+class Toys(Model):
+    """Files of the demonstration analysis, which the workflow generates before it reads them."""
+
+    folder: Text = setting("Where to write them.")
+    seed: int = setting("The generator's seed.", 1, ge=0)
+
+
+Missing = Annotated[
+    Annotated[list[float], OneOrMore, Tag("<everywhere")]
+    | Annotated[dict[Text, Annotated[list[float], OneOrMore]], Tag("<by branch")],
+    variant(lambda value: "by branch" if isinstance(value, dict) else "everywhere"),
+]
+Folds = Annotated[
+    Annotated[int, Field(ge=2, le=MAX_FOLDS), Tag("<count")] | Annotated[FoldsBy, Tag("<by")],
+    variant(lambda value: "by" if isinstance(value, dict) else "count"),
+]
+
+
+class Analysis(Model):
+    """An analysis. Only `name` and `samples` are always needed."""
+
+    name: Text = setting("Results go to `results/<name>/`.", max_length=100)
+    samples: dict[Text, Sample] = setting(
+        "The samples by name, or the YAML file that holds them.", min_length=1
+    )
+    tree: Text | None = setting("The TTree or RNTuple. May be omitted where a file holds only one.", None)
+    luminosity_inv_fb: float | None = setting("The integrated luminosity.", None, gt=0)
+    seed: int = setting("Seeds the folds and the training.", 1, ge=0, lt=2**31)
+    event_id: Annotated[list[Expression], OneOrMore] = setting(
+        "What identifies an event. Omitted: the file and the entry.", []
+    )
+    missing: Missing = setting("Values that mean absent: a list, or a list for each branch.", [])
+    defaults: dict[Text, Expression] = setting("The value of a branch in the files that lack it.", {})
+    generator_weight: Expression | None = setting("Of simulation. Omitted: 1.", None)
+    weights: dict[Text, Expression] = setting("Further named factors of simulation.", {})
+    objects: dict[Text, Object] = setting("Collections and pairs of particles.", {})
+    define: dict[Text, Define] = setting("Named expressions, or Python functions.", {})
+    preselection: dict[Text, Expression] = setting(
+        "Named cuts, in the order of the cutflow.", {}, max_length=100
+    )
+    regions: dict[Text, Expression] = setting(
+        "`signal`, and control regions. Omitted: every preselected event is in the signal region.", {}
+    )
+    blind: Expression = setting(
+        "Which data of the signal region are hidden: `region`, `above_cut`, `none`, or an expression.",
+        "region",
+    )
+    features: list[Expression] = setting("The classifiers' inputs: names or expressions.", [])
+    classifiers: dict[Text, Classifier] = setting("Omitted: the analysis is cut-based.", {})
+    use: Text | None = setting("The classifier whose cut the result uses. Omitted: the first.", None)
+    folds: Folds = setting("The number of folds, or `{by: expression}`.", 5)
+    negative_weights: NegativeWeights = setting("How training treats negative weights.", "drop")
+    cut: CutSettings = setting("How the threshold is chosen.", CutSettings.model_construct())
+    systematics: dict[Text, Systematic] = setting("Uncertainties of the simulation.", {})
+    variables: dict[Expression, Variable] = setting(
+        "Binning and labels, and more to plot. `score` is the classifier's.", {}
+    )
+    plots: Plots = setting("The look of the plots.", Plots.model_construct())
+    chunk_size: int = setting(
+        "About how many entries are read at once. No result depends on it.", 200_000, ge=1
+    )
+    toys: Toys | None = setting("Generates the files of the demonstration analysis.", None)
+
+    @field_validator("name")
+    @classmethod
+    def _is_one_folder(cls, name: str) -> str:
+        if name.startswith(".") or set(name) & set("/\\{}\n\0"):
+            raise ValueError(
+                "the name becomes a folder: it cannot start with '.' or hold '/', '\\', '{' or '}'"
+            )
+        return name
+
+    @property
+    def classifier_in_use(self) -> str | None:
+        """The classifier whose cut the result uses; None in a cut-based analysis."""
+        return self.use or next(iter(self.classifiers), None)
+
+    @property
+    def all_regions(self) -> dict[str, str]:
+        """`regions`, with the signal region first, and filled in where it is implied."""
+        if SIGNAL_REGION in self.regions or not self.regions or self.named("signal"):
+            return {SIGNAL_REGION: "true", **self.regions}
+        return self.regions
+
+    @property
+    def blinding(self) -> Literal["none", "region", "above_cut", "expression"]:
+        """The kind of blinding that is in force."""
+        if self.blind == "none" or not self.named("data"):
+            return "none"
+        if self.blind not in ("region", "above_cut"):
+            return "expression"
+        if not self.named("signal") and SIGNAL_REGION not in self.regions:
+            return "none"
+        return "above_cut" if self.blind == "above_cut" and self.classifiers else "region"
+
+    @property
+    def plotted(self) -> list[str]:
+        """The features and the other variables, without the score."""
+        return list(dict.fromkeys([*self.features, *(name for name in self.variables if name != "score")]))
+
+    @property
+    def processes(self) -> dict[str, list[str]]:
+        """The samples of each process, in the order of the settings. All data is one process."""
+        processes: dict[str, list[str]] = {}
+        for name in self.samples:
+            processes.setdefault(self.process_of(name), []).append(name)
+        return processes
+
+    def process_of(self, name: str) -> str:
+        """The process under which a sample is stacked and listed."""
+        sample = self.samples[name]
+        return "data" if sample.role == "data" else sample.process or name
+
+    def named(self, role: Role) -> list[str]:
+        """The names of the samples with a role."""
+        return [name for name, sample in self.samples.items() if sample.role == role]
+
+    def expand(self, names: list[str]) -> list[str]:
+        """The samples that a list of sample and process names stands for."""
+        return [name for name in self.samples if name in names or self.process_of(name) in names]
+
+    def touched_by(self, systematic: Systematic) -> list[str]:
+        """The samples on which a systematic acts directly."""
+        if systematic.samples is None:
+            return [name for name, sample in self.samples.items() if sample.is_simulated]
+        return self.expand(systematic.samples)
+
+    def subtracted_from(self, sample: Sample) -> list[str]:
+        """The simulated samples that a background from data subtracts in its source region."""
+        if sample.subtract is None:
+            return [name for name in self.named("background") if self.samples[name].is_simulated]
+        return self.expand(sample.subtract)

@@ -1,0 +1,50 @@
+"""What all settings models share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Discriminator, Field, StringConstraints
+
+TAG = "<"
+"""Starts the tag of each variant of a setting, to tell tags from keys in pydantic's error locations."""
+
+
+class Model(BaseModel):
+    """A block of settings. Unknown keys are refused."""
+
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        allow_inf_nan=False,
+        coerce_numbers_to_str=True,
+        use_attribute_docstrings=False,
+        serialize_by_alias=True,
+        defer_build=True,
+    )
+
+
+def setting(description: str, default: Any = ..., **constraints: Any) -> Any:
+    """Declare a field with the description that the settings reference shows."""
+    return Field(default, description=description, **constraints)
+
+
+def variant(choose: Callable[[Any], str]) -> Discriminator:
+    """Pick one variant of a setting by its look, so that errors speak of that variant alone."""
+    return Discriminator(
+        lambda value: TAG + choose(value.model_dump() if isinstance(value, Model) else value)
+    )
+
+
+def _spell_flag(value: Any) -> Any:
+    return str(value).lower() if isinstance(value, bool) else value
+
+
+def _listed(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+Expression = Annotated[Text, BeforeValidator(_spell_flag)]
+OneOrMore = BeforeValidator(_listed)

@@ -1,0 +1,1 @@
+"""Files to preselected event tables, and weighted, blinded views of them."""

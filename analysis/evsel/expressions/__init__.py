@@ -1,0 +1,1 @@
+"""The expression language: parse, bind to the branches of a file, evaluate."""

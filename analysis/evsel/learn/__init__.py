@@ -1,0 +1,1 @@
+"""Classifiers: models, folds, training, scoring and the model store."""

@@ -1,0 +1,47 @@
+"""Spread independent tasks over cores, and show their progress."""
+
+from __future__ import annotations
+
+import multiprocessing
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
+from typing import TypeVar
+
+Task = TypeVar("Task")
+Outcome = TypeVar("Outcome")
+
+
+def in_processes(
+    work: Callable[[Task], Outcome], tasks: Sequence[Task], *, cores: int, title: str | None = None
+) -> list[Outcome]:
+    """Map in order over forked workers, which inherit all that the caller has imported and cached."""
+    if min(cores, len(tasks)) <= 1:
+        return _collect(map(work, tasks), len(tasks), title)
+    pool = ProcessPoolExecutor(min(cores, len(tasks)), mp_context=multiprocessing.get_context("fork"))
+    return _drain(pool, work, tasks, title)
+
+
+def in_threads(
+    work: Callable[[Task], Outcome], tasks: Sequence[Task], *, cores: int, title: str | None = None
+) -> list[Outcome]:
+    """Map in order over threads, for work that releases the GIL."""
+    return _drain(ThreadPoolExecutor(cores), work, tasks, title)
+
+
+def _drain(
+    pool: Executor, work: Callable[[Task], Outcome], tasks: Sequence[Task], title: str | None
+) -> list[Outcome]:
+    try:
+        return _collect(pool.map(work, tasks), len(tasks), title)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _collect(outcomes: Iterable[Outcome], total: int, title: str | None) -> list[Outcome]:
+    if title is None or not sys.stderr.isatty():
+        return list(outcomes)
+    from rich.console import Console
+    from rich.progress import track
+
+    return list(track(outcomes, title, total=total, console=Console(stderr=True), transient=True))

@@ -1,0 +1,1 @@
+"""Records to tables, figures and HTML. Nothing here computes a physics number."""

@@ -1,0 +1,1 @@
+"""The Snakemake rules and what they need to start."""
