@@ -1,0 +1,131 @@
+"""What the classifiers that XGBoost grows have in common: an ordinary XGBoost model, and its scores."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+import xgboost
+from scipy.special import expit, logit
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from evsel.arrays import Array, Floats, Mask
+from evsel.learn import ubjson
+from evsel.learn.trees import Tree, TreeSum
+from evsel.learn.turns import Turns
+
+Document = dict[str, Any]
+"""An XGBoost model, as `ubjson.decode` gives it."""
+
+
+class TreeEnsemble(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """A classifier of two classes whose fitted state is an XGBoost model.
+
+    Attributes
+    ----------
+    model_ : bytes
+        The model in XGBoost's UBJ format.
+    notes_ : list of str
+        Sentences on what was chosen automatically.
+    """
+
+    def fit(
+        self, X: Array, y: Array, sample_weight: Floats | None = None, turns: Turns | None = None
+    ) -> Self:
+        """Grow the trees. Weights cannot be negative; `turns` shares the cores and changes no result."""
+        X, y = validate_data(self, X, y, dtype=np.float32, ensure_all_finite="allow-nan")
+        check_classification_targets(y)
+        self.classes_ = np.unique(y)
+        if len(self.classes_) != 2:
+            raise ValueError(f"Only binary classification is supported; found {len(self.classes_)} class(es)")
+        weight = np.asarray(np.ones(len(y)) if sample_weight is None else sample_weight, np.float32)
+        if weight.shape != y.shape or not np.all(weight >= 0) or not weight.any():
+            raise ValueError("each row needs one weight that is not negative, and not all can be zero")
+        self.notes_: list[str] = []
+        self.model_ = self._grow(np.ascontiguousarray(X.T), y == self.classes_[1], weight, turns or Turns())
+        self._lay_out()
+        return self
+
+    def _grow(self, x: Floats, is_signal: Mask, weight: Floats, turns: Turns) -> bytes:
+        raise NotImplementedError
+
+    def get_booster(self) -> xgboost.Booster:
+        """The fitted model, for plain XGBoost."""
+        check_is_fitted(self)
+        return xgboost.Booster({"nthread": 1}, model_file=bytearray(self.model_))
+
+    def score_columns(self, x: Floats) -> Floats:
+        """The probability of signal for `x` of shape (n_features, n_rows)."""
+        if self._trees is None:
+            return self.score_with_xgboost(x)
+        total = np.full(x.shape[1], self._start, np.float32)
+        self._trees.add_to(total, x)
+        return np.asarray(expit(total) if self._is_logistic else np.clip(total, 0, 1))
+
+    def score_with_xgboost(self, x: Floats) -> Floats:
+        """The same by XGBoost's own prediction, which is slower but serves every kind of booster."""
+        return np.asarray(self.get_booster().predict(xgboost.DMatrix(x.T, nthread=1)), np.float32)
+
+    def predict_proba(self, X: Array) -> Floats:
+        """The probability of each of `classes_`."""
+        check_is_fitted(self)
+        X = validate_data(self, X, dtype=np.float32, ensure_all_finite="allow-nan", reset=False)
+        score = self.score_columns(X.T)
+        return np.column_stack([1 - score, score])
+
+    def predict(self, X: Array) -> Array:
+        """The more probable class."""
+        choice = self.predict_proba(X).argmax(axis=1)
+        return np.asarray(self.classes_[choice])
+
+    def _lay_out(self) -> None:
+        learner = ubjson.decode(self.model_)["learner"]
+        booster = learner["gradient_booster"]
+        self._is_logistic = learner["objective"]["name"] == "binary:logistic"
+        base_score = float(learner["learner_model_param"]["base_score"].strip("[]"))
+        self._start = logit(base_score) if self._is_logistic else base_score
+        is_sum = booster["name"] == "gbtree"
+        self._trees = TreeSum.of(booster["model"]["trees"], self.n_features_in_) if is_sum else None
+
+    def __getstate__(self) -> dict[str, Any]:
+        # The scorer checks no bounds, so its tables are built anew and never taken from a file.
+        return {key: value for key, value in self.__dict__.items() if not key.startswith("_")}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        if "model_" in state:
+            self._lay_out()
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.classifier_tags.multi_class = False
+        return tags
+
+
+def model_of(booster: xgboost.Booster) -> bytes:
+    """A booster in the UBJ format."""
+    return bytes(booster.save_raw("ubj"))
+
+
+def trees_of(document: Document) -> list[Tree]:
+    """The trees of a model."""
+    return list(document["learner"]["gradient_booster"]["model"]["trees"])
+
+
+def joined(documents: Sequence[Document]) -> bytes:
+    """One model that sums the trees of several, a tree a round. All else is taken from the first."""
+    trees = [tree for document in documents for tree in trees_of(document)]
+    model = {
+        "gbtree_model_param": {"num_parallel_tree": "1", "num_trees": str(len(trees))},
+        "iteration_indptr": list(range(len(trees) + 1)),
+        "tree_info": [0] * len(trees),
+        "trees": [tree | {"id": number} for number, tree in enumerate(trees)],
+    }
+    learner = documents[0]["learner"]
+    booster = learner["gradient_booster"]
+    booster = booster | {"model": booster["model"] | model}
+    return ubjson.encode(documents[0] | {"learner": learner | {"gradient_booster": booster}})

@@ -1,0 +1,171 @@
+"""One fast scorer for every sum of trees that XGBoost has grown.
+
+Rows are scored in blocks that fit the cache. A block holds each feature twice, with missing values
+at minus infinity and at plus infinity, and each cut reads the copy that sends them its way. The top
+four levels of a tree are evaluated whole, as fifteen comparisons and selections without a branch,
+which the compiler turns into vector instructions. Rows walk any deeper levels node by node, so memory
+grows with the number of nodes and not with the depth.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from evsel.arrays import Array, Floats
+from evsel.jit import kernel
+
+Tree = dict[str, Any]
+"""One tree of an XGBoost model document."""
+
+BLOCK = 256
+TOP_LEVELS = 4
+TOP_CUTS = 2**TOP_LEVELS - 1
+
+Fork = tuple[tuple[np.uint32, np.uint32, np.uint32], tuple[np.float32, np.float32, np.float32]]
+"""The starts and the thresholds of a cut and of its two children."""
+Four = tuple[np.float32, np.float32, np.float32, np.float32]
+
+NODE = np.dtype([("start", np.uint32), ("threshold", np.float32), ("left", np.uint32), ("value", np.float32)])
+"""`start` locates the feature in a block. The right child follows the left one. A leaf is its own left
+child, and its threshold is NaN, which no value reaches."""
+
+
+class TreeSum(NamedTuple):
+    """Trees in the layout that the kernels read."""
+
+    nodes: Array
+    tops: Array
+    """For each tree, the nodes of a full tree of `TOP_LEVELS`, level by level; early leaves repeat."""
+    n_features: int
+
+    @classmethod
+    def of(cls, trees: Sequence[Tree], n_features: int) -> TreeSum | None:
+        """Lay out trees, or return None if they hold anything but plain cuts on `n_features`."""
+
+        def joined(key: str, dtype: type) -> Array:
+            return np.concatenate([tree[key] for tree in trees], dtype=dtype)
+
+        left, feature = joined("left_children", np.int64), joined("split_indices", np.int64)
+        sizes = np.array([len(tree["left_children"]) for tree in trees])
+        roots = np.cumsum(sizes) - sizes
+        root, index, is_leaf = np.repeat(roots, sizes), np.arange(len(left)), left < 0
+        # The kernels check no bounds, and rely on children that come after their parent.
+        is_plain = (joined("right_children", np.int64) == left + 1) & (joined("split_type", np.int8) == 0)
+        is_plain &= (root + left > index) & (left + 1 < np.repeat(sizes, sizes))
+        is_plain &= (feature >= 0) & (feature < n_features)
+        if not np.all(is_leaf | is_plain):
+            return None
+
+        nodes = np.empty(len(left), NODE)
+        nodes["value"] = joined("split_conditions", np.float32)
+        nodes["threshold"] = np.where(is_leaf, np.nan, np.maximum(nodes["value"], np.finfo(np.float32).min))
+        nodes["start"] = np.where(is_leaf, 0, BLOCK * (2 * feature + (joined("default_left", np.int8) == 0)))
+        nodes["left"] = np.where(is_leaf, index, root + left)
+        levels = [roots[:, None]]
+        for _ in range(TOP_LEVELS):
+            first = nodes["left"][levels[-1]]
+            levels.append(np.stack([first, first + ~is_leaf[levels[-1]]], axis=2).reshape(len(trees), -1))
+        return cls(nodes, np.ascontiguousarray(nodes[np.hstack(levels)]), n_features)
+
+    def add_to(self, total: Floats, x: Floats) -> None:
+        """Add each row's leaves to the float32 `total`. `x` has the shape (n_features, n_rows)."""
+        if x.shape != (self.n_features, len(total)):
+            raise ValueError(f"expected the shape {(self.n_features, len(total))}, but found {x.shape}")
+        _add_trees(total, np.require(x, np.float32, "CW"), self.nodes, self.tops)
+
+
+@kernel
+def _add_trees(total: Floats, x: Floats, nodes: Array, tops: Array) -> None:
+    block = np.zeros(2 * len(x) * BLOCK, np.float32)
+    sums = np.zeros(BLOCK, np.float32)
+    found = np.zeros(BLOCK, np.float32)
+    at, rows = np.zeros(BLOCK, np.uint32), np.zeros(BLOCK, np.uint32)
+    ends = np.empty((len(tops), TOP_CUTS + 1), np.float32)
+    is_deep = np.zeros(len(tops), np.bool_)
+    for tree in range(len(tops)):
+        for end in range(TOP_CUTS + 1):
+            is_deep[tree] |= not np.isnan(tops[tree, TOP_CUTS + end].threshold)
+        for end in range(TOP_CUTS + 1):
+            ends[tree, end] = end if is_deep[tree] else tops[tree, TOP_CUTS + end].value
+    for first in range(0, len(total), BLOCK):
+        n = min(BLOCK, len(total) - first)
+        _fill(block, x, first, n)
+        for row in range(n):
+            sums[row] = total[first + row]
+        for tree in range(len(tops)):
+            _select(found, block, tops[tree], ends[tree])
+            if is_deep[tree]:
+                _walk(found, block, tops[tree], nodes, at, rows)
+            for row in range(BLOCK):
+                sums[row] += found[row]
+        for row in range(n):
+            total[first + row] = sums[row]
+
+
+@kernel
+def _fill(block: Floats, x: Floats, first: int, n: int) -> None:
+    for feature in range(len(x)):
+        values = x[feature, first : first + n]
+        low, high = block[2 * feature * BLOCK :], block[(2 * feature + 1) * BLOCK :]
+        for row in range(n):
+            value = values[row]
+            low[row] = np.float32(-np.inf) if np.isnan(value) else value
+            high[row] = np.float32(np.inf) if np.isnan(value) else value
+
+
+@kernel
+def _select(found: Floats, block: Floats, top: Array, ends: Floats) -> None:
+    """Find which of the sixteen `ends` each row reaches, as a fork of four forks."""
+    # Copied out of the arrays first: the loop is vectorised only if it reads nothing but the block.
+    root = _fork(top, 0)
+    f0, f1, f2, f3 = _fork(top, 3), _fork(top, 4), _fork(top, 5), _fork(top, 6)
+    e0, e1, e2, e3 = _four(ends, 0), _four(ends, 4), _four(ends, 8), _four(ends, 12)
+    for i in range(BLOCK):
+        row = np.uint64(i)
+        a, b = _pick(block, row, f0, e0), _pick(block, row, f1, e1)
+        c, d = _pick(block, row, f2, e2), _pick(block, row, f3, e3)
+        found[row] = _pick(block, row, root, (a, b, c, d))
+
+
+@kernel
+def _fork(top: Array, index: int) -> Fork:
+    above, left, right = top[index], top[2 * index + 1], top[2 * index + 2]
+    return (above.start, left.start, right.start), (above.threshold, left.threshold, right.threshold)
+
+
+@kernel
+def _four(ends: Floats, first: int) -> Four:
+    return ends[first], ends[first + 1], ends[first + 2], ends[first + 3]
+
+
+@kernel
+def _pick(block: Floats, row: np.uint64, fork: Fork, ends: Four) -> np.float32:
+    starts, thresholds = fork
+    left = ends[1] if block[starts[1] + row] >= thresholds[1] else ends[0]
+    right = ends[3] if block[starts[2] + row] >= thresholds[2] else ends[2]
+    return right if block[starts[0] + row] >= thresholds[0] else left
+
+
+@kernel
+def _walk(found: Floats, block: Floats, top: Array, nodes: Array, at: Array, rows: Array) -> None:
+    """Replace the number of the end that each row has reached by the value of its leaf.
+
+    All rows take a step before any takes the next, so that the processor waits for no load and
+    guesses no branch.
+    """
+    for i in range(BLOCK):
+        node = top[np.uint64(TOP_CUTS) + np.uint32(found[i])]
+        at[i] = node.left + (block[node.start + np.uint64(i)] >= node.threshold)
+        rows[i] = i
+    n_walking = BLOCK
+    while n_walking:
+        n_before, n_walking = n_walking, 0
+        for i in range(n_before):
+            row, node = rows[i], nodes[at[i]]
+            found[row] = node.value
+            at[np.uint64(n_walking)] = node.left + (block[node.start + row] >= node.threshold)
+            rows[np.uint64(n_walking)] = row
+            n_walking += not np.isnan(node.threshold)
