@@ -1,0 +1,78 @@
+"""Write the results folder."""
+
+from __future__ import annotations
+
+import json
+import shutil
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from evsel.config.analysis import Analysis
+from evsel.records import Result
+from evsel.report import gallery, page
+from evsel.report.catalogue import Plot, catalogue
+from evsel.report.look import Look
+from evsel.report.names import distinct_names
+from evsel.report.summary import summary
+from evsel.report.tables.contents import tables_of
+from evsel.report.tables.latex import to_latex
+from evsel.report.tables.model import Table
+from evsel.report.tables.text import to_csv, to_markdown
+from evsel.storage import atomically
+
+_WRITERS = {"csv": to_csv, "md": to_markdown, "tex": to_latex}
+
+
+def publish(
+    result: Result, analysis: Analysis, folder: Path, *, plot_cache: Path, models: dict[str, Path], cores: int
+) -> None:
+    """Write `report.html`, `summary.json`, `tables/`, `plots/` and `models/` into `folder`.
+
+    The three folders are replaced whole, and nothing else in `folder` is touched.
+
+    Parameters
+    ----------
+    plot_cache
+        Where drawn plots are kept between runs. Those that it lacks are drawn.
+    models
+        The folder of each classifier's stored models.
+    """
+    plots, tables = catalogue(result, Look.of(analysis)), tables_of(result, analysis)
+    gallery.fill(plots, analysis, plot_cache, cores=cores)
+    pictures = [page.Picture.read(plot, gallery.files_of(plot, analysis, plot_cache)[0]) for plot in plots]
+    texts = {
+        "summary.json": json.dumps(summary(result, analysis), indent=2, ensure_ascii=False, allow_nan=False),
+        "report.html": page.render(result, analysis, tables, pictures),
+    }
+    _write_tables(tables.values(), folder / "tables")
+    _copy_plots(plots, analysis, plot_cache, folder / "plots")
+    _copy_models(models, folder / "models")
+    for name, text in texts.items():
+        with atomically(folder / name) as scratch:
+            scratch.write_text(text + "\n", encoding="utf-8")
+
+
+def _write_tables(tables: Iterable[Table], folder: Path) -> None:
+    with atomically(folder) as scratch:
+        scratch.mkdir()
+        for table in tables:
+            for suffix, write in _WRITERS.items():
+                (scratch / f"{table.name}.{suffix}").write_text(write(table), encoding="utf-8")
+
+
+def _copy_plots(plots: Sequence[Plot], analysis: Analysis, cache: Path, folder: Path) -> None:
+    with atomically(folder) as scratch:
+        scratch.mkdir()
+        for plot in plots:
+            (scratch / plot.path).parent.mkdir(exist_ok=True)
+            for source in gallery.files_of(plot, analysis, cache):
+                shutil.copyfile(source, scratch / f"{plot.path}{source.suffix}")
+
+
+def _copy_models(models: dict[str, Path], folder: Path) -> None:
+    with atomically(folder) as scratch:
+        scratch.mkdir()
+        for name, stem in distinct_names(models).items():
+            shutil.copytree(models[name], scratch / stem)
+    if not models:
+        folder.rmdir()

@@ -1,0 +1,130 @@
+"""Tables as LaTeX, with booktabs, for pdflatex."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+
+from evsel.report.labels import spans
+from evsel.report.rounding import Rounded
+from evsel.report.tables.model import Named, Shown, Table
+
+_MOST_CHARACTERS = 78
+_MOST_ROWS = 44
+"""What fits the text block of an A4 page; a larger table is split into several."""
+_WRAP_AT = 30
+
+_GREEK = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu o pi rho varsigma sigma tau"
+_MATHS = {
+    **{chr(0x3B1 + i): rf"\{name}" for i, name in enumerate(f"{_GREEK} upsilon phi chi psi omega".split())},
+    **dict(zip("ΓΔΘΛΞΠ", (r"\Gamma", r"\Delta", r"\Theta", r"\Lambda", r"\Xi", r"\Pi"), strict=True)),
+    **dict(zip("ΣΥΦΨΩ", (r"\Sigma", r"\Upsilon", r"\Phi", r"\Psi", r"\Omega"), strict=True)),
+    **dict(zip("±×−≤≥≠", (r"\pm", r"\times", "-", r"\leq", r"\geq", r"\neq"), strict=True)),
+    **dict(zip("≈√→ℓ∞", (r"\approx", r"\surd", r"\to", r"\ell", r"\infty"), strict=True)),  # noqa: RUF001
+    **{mark: f"^{{{sign}}}" for mark, sign in zip("⁺⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "+-0123456789", strict=True)},
+    **{sign: sign for sign in "<>|"},
+    "\N{GREEK SMALL LETTER OMICRON}": "o",
+}
+_TEXT = {
+    **{sign: f"\\{sign}" for sign in "&%$#_{}"},
+    **{sign: f"{{{sign}}}" for sign in "[*`-"},  # After `\\`, or in pairs, these mean something else.
+    **{sign: f"${maths}$" for sign, maths in _MATHS.items()},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "–": "--",
+    "…": r"\dots{}",
+}
+_CYRILLIC = re.compile("[\u0400-\u045f]+")
+
+
+def escape(text: str) -> str:
+    r"""Make text mean itself.
+
+    >>> print(escape("n_jets < 50% & Δφ"))
+    n\_jets $<$ 50\% \& $\Delta$$\phi$
+    """
+    escaped = "".join(map(_character, unicodedata.normalize("NFC", " ".join(text.split()))))
+    return _CYRILLIC.sub(r"{\\fontencoding{T2A}\\selectfont \g<0>}", escaped)
+
+
+def to_latex(table: Table) -> str:
+    r"""Write `tabular` environments to `\input`: one, or more if one would overflow the page."""
+    table = table.without_empty_columns()
+    groups, titles = table.groups(), [column.title for column in table.columns]
+    rows = [titles, *(row for group in groups for row in group)]
+    lengths = [max(len(str(cell)) for cell in cells) for cells in zip(*rows, strict=True)]
+    layouts = [
+        "r" if column.kind != "text" else "l" if length <= _WRAP_AT else "p{12em}"
+        for column, length in zip(table.columns, lengths, strict=True)
+    ]
+    keys = [i for i, column in enumerate(table.columns[:3]) if column.kind == "text"] or [0]
+    parts = [
+        _tabular(titles, page, layouts, block)
+        for block in _blocks([min(length, _WRAP_AT) + 2 for length in lengths], keys)
+        for page in _pages(groups)
+    ]
+    body = "\\par\\medskip\n".join(parts)
+    packages = r"\usepackage{booktabs}" + r" \usepackage[T2A,T1]{fontenc}" * bool(_CYRILLIC.search(body))
+    return f"% {' '.join(table.caption.split())}\n% Needs {packages}\n{body}"
+
+
+def _character(character: str) -> str:
+    if character in _TEXT:
+        return _TEXT[character]
+    if (character.isprintable() and ord(character) < 0x180) or _CYRILLIC.match(character):
+        return character
+    return f"{{[}}U+{ord(character):04X}]"  # pdflatex has no glyph for it, and would stop.
+
+
+def _cell(cell: Shown) -> str:
+    if isinstance(cell, Rounded):
+        errors = "^{{+{up}}}_{{-{down}}}"
+        spelt = cell.spell(symmetric=r" \pm {up}", asymmetric=errors, power=r" \times 10^{{{}}}", minus="-")
+        return f"${spelt}$"
+    if isinstance(cell, Named):
+        return "".join(_maths(text) if is_maths else _spaced(text) for text, is_maths in spans(cell.label))
+    return escape(cell)
+
+
+def _spaced(text: str) -> str:
+    return " ".join(map(escape, text.split(" ")))
+
+
+def _maths(text: str) -> str:
+    text = re.sub(r"(?<!\\)[%&#]", r"\\\g<0>", text)
+    spelt = (c if c.isascii() else f"{_MATHS[c]} " if c in _MATHS else rf"\mbox{{{escape(c)}}}" for c in text)
+    return f"${''.join(spelt)}$"
+
+
+def _blocks(widths: Sequence[int], keys: list[int]) -> Iterator[list[int]]:
+    """Share the columns out over tables that fit the page; each repeats the `keys`."""
+    block: list[int] = []
+    for index in (index for index in range(len(widths)) if index not in keys):
+        if block and sum(widths[i] for i in (*keys, *block, index)) > _MOST_CHARACTERS:
+            yield sorted(keys + block)
+            block = []
+        block.append(index)
+    yield sorted(keys + block)
+
+
+def _pages(groups: list[list[list[Shown]]]) -> Iterator[list[list[list[Shown]]]]:
+    page: list[list[list[Shown]]] = []
+    for rows in (group[i : i + _MOST_ROWS] for group in groups for i in range(0, len(group), _MOST_ROWS)):
+        if sum(map(len, page)) + len(rows) > _MOST_ROWS:
+            yield page
+            page = []
+        page.append(rows)
+    yield page
+
+
+def _tabular(
+    titles: Sequence[Shown], groups: list[list[list[Shown]]], layouts: list[str], block: list[int]
+) -> str:
+    def line(row: Sequence[Shown]) -> str:
+        return " & ".join(_cell(row[index]) for index in block) + " \\\\\n"
+
+    body = "".join("\\midrule\n" + "".join(map(line, group)) for group in groups)
+    layout = "".join(layouts[index] for index in block)
+    return f"\\begin{{tabular}}{{{layout}}}\n\\toprule\n{line(titles)}{body}\\bottomrule\n\\end{{tabular}}\n"

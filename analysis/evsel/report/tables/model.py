@@ -1,0 +1,118 @@
+"""A table that knows its numbers in full, and how to round them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from evsel.records import Fraction
+from evsel.report.labels import spans
+from evsel.report.rounding import Rounded, significant, threshold, with_error, with_interval
+from evsel.report.wording import ABSENT
+
+Kind = Literal["text", "count", "number", "threshold", "measured", "fraction"]
+Field = str | float | None
+
+
+@dataclass(frozen=True)
+class Named:
+    """A name, and the label that stands for it where a format can show that."""
+
+    name: str
+    label: str
+
+    def __str__(self) -> str:
+        parts = spans(self.label)
+        return self.name if any(part.is_maths for part in parts) else "".join(part.text for part in parts)
+
+
+@dataclass(frozen=True)
+class Measured:
+    """A value and its error. A count of data has none."""
+
+    value: float
+    error: float | None
+
+
+@dataclass(frozen=True)
+class Blinded:
+    """A number that is hidden."""
+
+
+Cell = str | Named | float | Measured | Fraction | Blinded | None
+Shown = str | Named | Rounded
+
+
+@dataclass(frozen=True)
+class Column:
+    """A column's title for readers, its key for programs, and the kind of its cells."""
+
+    title: str | Named
+    key: str
+    kind: Kind = "text"
+
+    @property
+    def keys(self) -> list[str]:
+        """The names of its fields in a CSV file."""
+        suffixes = {"measured": ["_error"], "fraction": ["_low", "_high"]}.get(self.kind, [])
+        return [self.key + suffix for suffix in ["", *suffixes]]
+
+    def fields(self, cell: Cell) -> Sequence[Field]:
+        """A cell at full precision, one value for each of `keys`."""
+        match cell:
+            case Measured(value, error):
+                return [value, error]
+            case Fraction(value, low, high):
+                return [value, low, high]
+            case Named(name):
+                return [name]
+            case Blinded() | None:
+                return [None] * len(self.keys)
+        return [cell]
+
+    def show(self, cell: Cell) -> Shown:
+        """A cell for reading."""
+        match cell:
+            case Measured(value, error):
+                return Rounded(f"{value:.0f}") if error is None else with_error(value, error)
+            case Fraction():
+                return with_interval(cell)
+            case Blinded():
+                return "blinded"
+            case None:
+                return ABSENT
+            case str() | Named():
+                return cell
+        if self.kind == "count":
+            return Rounded(f"{cell:.0f}")
+        return threshold(cell) if self.kind == "threshold" else significant(cell)
+
+
+@dataclass(frozen=True)
+class Table:
+    """Rows of cells. With `is_grouped`, runs of rows share their first cell, which is shown once."""
+
+    name: str
+    caption: str
+    columns: Sequence[Column]
+    rows: Sequence[Sequence[Cell]]
+    is_grouped: bool = False
+
+    def without_empty_columns(self) -> Table:
+        """Drop the columns that have nothing to show."""
+        kept = [i for i in range(len(self.columns)) if any(row[i] is not None for row in self.rows)]
+        rows = [[row[i] for i in kept] for row in self.rows]
+        return Table(self.name, self.caption, [self.columns[i] for i in kept], rows, self.is_grouped)
+
+    def groups(self) -> list[list[list[Shown]]]:
+        """The rows for reading, in their groups."""
+        groups: list[list[list[Shown]]] = []
+        for index, row in enumerate(self.rows):
+            shown = [column.show(cell) for column, cell in zip(self.columns, row, strict=True)]
+            if not groups or (self.is_grouped and row[0] != self.rows[index - 1][0]):
+                groups.append([])
+            elif self.is_grouped:
+                shown[0] = ""
+            groups[-1].append(shown)
+        return groups
