@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+import gc
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -38,8 +40,29 @@ def fill(plots: Sequence[Plot], analysis: Analysis, cache: Path, *, cores: int) 
     ]
     if not tasks:
         return
-    if problems := check_look(analysis):
-        raise SettingsError(problems)
+    with _collecting_rarely():
+        if problems := check_look(analysis):
+            raise SettingsError(problems)
+        _draw_all(tasks, cores)
+
+
+def files_of(plot: Plot, analysis: Analysis, cache: Path) -> list[Path]:
+    """Where a plot is cached, in each format. The PNG comes first."""
+    return [cache / f"{plot.key}.{suffix}" for suffix in dict.fromkeys(["png", *analysis.plots.formats])]
+
+
+@contextmanager
+def _collecting_rarely() -> Iterator[None]:
+    """A figure is thousands of small objects; at its usual pace the collector takes a tenth of the time."""
+    usual = gc.get_threshold()
+    gc.set_threshold(50_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+
+
+def _draw_all(tasks: Sequence[tuple[Plot, list[Path]]], cores: int) -> None:
     import matplotlib
 
     work = partial(_draw_one, _plot_functions())
@@ -48,11 +71,6 @@ def fill(plots: Sequence[Plot], analysis: Analysis, cache: Path, *, cores: int) 
         # The first plot loads the backends, fonts and common words, which the workers then inherit.
         work(tasks[0])
         in_processes(work, tasks[1:], cores=cores, title="Drawing")
-
-
-def files_of(plot: Plot, analysis: Analysis, cache: Path) -> list[Path]:
-    """Where a plot is cached, in each format. The PNG comes first."""
-    return [cache / f"{plot.key}.{suffix}" for suffix in dict.fromkeys(["png", *analysis.plots.formats])]
 
 
 def _plot_functions() -> dict[Kind, Callable[..., Figure]]:

@@ -44,7 +44,7 @@ def summary(result: Result, analysis: Analysis) -> Json:
 
 
 def _yield(count: Yield | None) -> Json | None:
-    return count and {"n_events": count.n_events, "yield": count.value, "error": count.error}
+    return {"n_events": count.n_events, "yield": count.value, "error": count.error} if count else None
 
 
 def _fraction(key: str, fraction: Fraction | None) -> Json:

@@ -55,7 +55,7 @@ class Legend:
             options.append(
                 cls(notes, [entries[i : i + rows] for i in range(0, len(entries), rows)], pen, room)
             )
-        return min(options, key=lambda legend: (legend._starts()[0] < -0.01, round(legend.height)))
+        return min(options, key=lambda legend: (legend._starts()[0] < -0.01, legend._cost()))
 
     @property
     def height(self) -> float:
@@ -78,6 +78,10 @@ class Legend:
                 caption.set_gid("legend")
                 yield caption
 
+    def _cost(self) -> float:
+        """Its height; a further column must save more than one line to be worth the crowding."""
+        return self.height + 1.1 * _SIZE * _LEADING * max(2, len(self.columns))
+
     def _note_pen(self, note: str) -> Pen:
         return Pen(self.pen.style, _NOTE_SIZE, colour=(0.2, 0.2, 0.2)).fitting(note, self.room)
 
@@ -93,11 +97,11 @@ class Legend:
         """How far the entries start below the top, to clear the notes that would reach them."""
         free = self._starts()[0] - _GAP
         long = [row + 1 for row, note in enumerate(self.notes) if self._note_pen(note).width(note) > free]
-        return max(long, default=0) * _NOTE_SIZE * _LEADING
+        return max(long) * _NOTE_SIZE * _LEADING + _PAD if long else 0
 
 
 def _swatch(entry: Entry, x: float, y: float, height: float, corner: Transform) -> Artist:
-    properties = entry.properties | {"transform": corner, "zorder": 5}
+    properties: dict[str, Any] = entry.properties | {"transform": corner, "zorder": 5}
     if entry.kind == "area":
         return Rectangle((x, y), _SWATCH, height, **properties)
     if entry.kind == "line":

@@ -7,8 +7,11 @@ which takes longer than drawing the data. Plots share most of their words, so th
 from __future__ import annotations
 
 import functools
+import logging
 import math
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Literal
 
@@ -17,7 +20,7 @@ from matplotlib.artist import Artist
 from matplotlib.backend_bases import RendererBase
 from matplotlib.font_manager import FontProperties
 from matplotlib.path import Path
-from matplotlib.textpath import text_to_path
+from matplotlib.textpath import TextToPath, text_to_path
 from matplotlib.transforms import Affine2D, Bbox, Transform
 
 from evsel.report.labels import spans
@@ -157,17 +160,34 @@ def _words(text: str, style: Style, face: Face) -> tuple[Path, float]:
     barred, bars = (
         text_to_path.get_text_width_height_descent(s, font, False)[0] for s in (f"|{text}|", "||")
     )
-    return _outline(text, font, is_maths=False), barred - bars
+    return _outline(text_to_path, text, font, is_maths=False), barred - bars
 
 
 @functools.lru_cache(maxsize=1024)
 def _maths(text: str, style: Style, face: Face) -> tuple[Path, float]:
-    with style.applied():
-        font = _font.__wrapped__(style, face, 1.0)  # A font notes the maths fonts in force when it is made.
-        width = text_to_path.get_text_width_height_descent(f"${text}$", font, True)[0]
-        return _outline(f"${text}$", font, is_maths=True), width
+    # The shared converter and fonts remember the maths of whichever style came first.
+    converter = TextToPath()
+    with style.applied(), _quiet_about_roots():
+        font = _font.__wrapped__(style, face, 1.0)
+        width = converter.get_text_width_height_descent(f"${text}$", font, True)[0]
+        return _outline(converter, f"${text}$", font, is_maths=True), width
 
 
-def _outline(text: str, font: FontProperties, *, is_maths: bool) -> Path:
-    vertices, codes = text_to_path.get_text_path(font, text, ismath=is_maths)
-    return Path(np.reshape(vertices, (-1, 2)) / text_to_path.FONT_SCALE, codes if len(codes) else None)
+@contextmanager
+def _quiet_about_roots() -> Iterator[None]:
+    """With mplhep's fonts, matplotlib 3.11 logs a missing glyph for square roots that it draws well."""
+
+    def is_of_use(record: logging.LogRecord) -> bool:
+        return "__radical" not in record.getMessage()
+
+    logger = logging.getLogger("matplotlib.mathtext")
+    logger.addFilter(is_of_use)
+    try:
+        yield
+    finally:
+        logger.removeFilter(is_of_use)
+
+
+def _outline(converter: TextToPath, text: str, font: FontProperties, *, is_maths: bool) -> Path:
+    vertices, codes = converter.get_text_path(font, text, ismath=is_maths)
+    return Path(np.reshape(vertices, (-1, 2)) / converter.FONT_SCALE, codes if len(codes) else None)

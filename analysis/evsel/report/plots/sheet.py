@@ -83,7 +83,7 @@ class Panel:
 
     def steps(self, edges: Floats, high: Floats, low: Floats | None, name: str, **properties: Any) -> None:
         """Fill each bin from `low` to `high`, or draw the outline of `high` alone."""
-        baseline = None if low is None else self._visible(low)
+        baseline: Any = None if low is None else self._visible(low)
         patch = StepPatch(self._visible(high), edges, baseline=baseline, fill=low is not None, **properties)
         self._add(patch, name)
 
@@ -101,7 +101,7 @@ class Panel:
         known = np.isfinite(low + high)
         if known.any():
             outline = np.r_[x[known], x[known][::-1]], self._visible(np.r_[low[known], high[known][::-1]])
-            self._add(Polygon(np.column_stack(outline), **({"linewidth": 0} | properties)), name)
+            self._add(Polygon(np.column_stack(outline), linewidth=0, **properties), name)
 
     def _visible(self, values: ArrayLike) -> Floats:
         """Move what a logarithmic axis cannot show to just below its foot."""

@@ -81,7 +81,10 @@ def plot_distribution(record: Distribution, look: Look) -> Figure:
             has_ratio=content.has_data and bool(content.layers),
         )
         log = is_logarithmic(axis, np.fmax(content.total, content.data))
-        sheet.set_y(y_title, *_y_range(content, log=log), log=log)
+        low, high = _y_range(content, log=log)
+        if log:  # Tails far below one event would take most of the axis.
+            low = max(low, min(0.05 * factor.min(), high / 1e4))
+        sheet.set_y(y_title, low, high, log=log)
         sheet.set_bins(content.edges)
         _draw_counts(sheet.main, content)
         if sheet.ratio:
@@ -165,7 +168,7 @@ def _notes(record: Distribution, content: _Content) -> list[str]:
         notes.append("Line: net of negative bins")
     if content.layers and (unmatched := int(np.sum((content.data > 0) & (content.total <= 0)))):
         notes.append(f"Prediction ≤ 0 in {unmatched} bin{'s' * (unmatched > 1)} (×)")
-    if not (content.layers or content.overlays or content.has_data or record.blinding != "none"):
+    if not (content.layers or content.overlays or (content.data > 0).any() or record.blinding != "none"):
         notes.append("No events")
     return notes
 
@@ -215,7 +218,7 @@ def _shade_blinded(panel: Panel, content: _Content, top: float) -> None:
 def _draw_ratio(panel: Panel, content: _Content) -> None:
     total = np.where(content.total > 0, content.total, np.nan)
     ratio, band, centres = content.data / total, content.error / total, content.centres
-    reach = _ratio_reach(ratio)
+    reach = _ratio_reach(ratio[content.data_low > 0.7 * content.data])
     low, high = 1 - reach, 1 + reach
     panel.axes.set_ylim(low, high)
     panel.axes.set_ylabel("Data / pred.")
@@ -238,7 +241,8 @@ def _draw_ratio(panel: Panel, content: _Content) -> None:
 
 
 def _ratio_reach(ratio: Floats) -> float:
-    """The smallest of three half-ranges that holds nine points in ten. None ends on a tick label."""
+    """The smallest of three half-ranges that holds nine in ten of the well-measured points."""
     distances = np.sort(abs(ratio[np.isfinite(ratio)] - 1))
     typical = distances[int(0.9 * len(distances))] if len(distances) else 1
+    # No range ends on a tick, whose label would touch that of the panel above.
     return next((reach for reach in (0.24, 0.65) if typical < 0.85 * reach), 1.25)

@@ -15,7 +15,7 @@ WIDTH = 432.0
 DPI = 144
 
 _MPLHEP_NAMES = {"plain": "CMS", "LHCb": "LHCb2"}
-_OVERRIDES = {
+_OVERRIDES: dict[Any, Any] = {
     "figure.autolayout": False,
     "savefig.bbox": None,
     "axes.titley": 1.0,  # Otherwise every draw measures the axes to place an empty title.

@@ -66,8 +66,8 @@ def cutflow_yields(result: Result, analysis: Analysis) -> Table:
 def yields(result: Result, analysis: Analysis) -> Table:
     """Each process in each region, before and after the cut."""
     columns = [Column("Region", "region"), Column("Process", "process")]
-    columns += [Column("Before the cut" if result.classifiers else "Yield", "before", "measured")]
-    columns += [Column("After the cut", "after", "measured")]
+    columns += [Column("Before the cut" if result.classifiers else "Yield", "before", "measured", digits=2)]
+    columns += [Column("After the cut", "after", "measured", digits=2)]
     look = Look.of(analysis)
     rows: list[list[Cell]] = [
         [name, process, before, after if result.classifiers else None]
@@ -78,7 +78,9 @@ def yields(result: Result, analysis: Analysis) -> Table:
             strict=True,
         )
     ]
-    return Table("yields", "Yields by region and process, with statistical errors.", columns, rows, True)
+    return Table(
+        "yields", "Yields by region and process, with statistical errors.", columns, rows, is_grouped=True
+    )
 
 
 def classifiers(result: Result, analysis: Analysis) -> Table:
@@ -116,7 +118,11 @@ def thresholds_name(classifier: str, result: Result) -> str:
 
 def control_regions(result: Result) -> Table:
     """Each test of data against the prediction, after the verdict of its region."""
-    columns = [Column("Region", "region"), Column("Test", "test"), Column("p-value", "p_value", "number")]
+    columns = [
+        Column("Region", "region"),
+        Column("Test", "test"),
+        Column("p-value", "p_value", "number", digits=2),
+    ]
     rows: list[list[Cell]] = []
     for name, region in result.regions.items():
         if region.verdict:
@@ -131,7 +137,7 @@ def control_regions(result: Result) -> Table:
 def systematics(result: Result) -> Table:
     """The yields that each systematic changes."""
     columns = [Column("Systematic", "systematic"), Column("Sample", "sample")]
-    columns += [Column("Nominal", "nominal", "measured"), Column("Up", "up", "number")]
+    columns += [Column("Nominal", "nominal", "measured"), Column("Up", "up", "number", digits=4)]
     signal_region = result.regions.get("signal")
     nominal = signal_region.after.samples if signal_region else {}
     rows: list[list[Cell]] = [
@@ -140,7 +146,9 @@ def systematics(result: Result) -> Table:
         for sample, up in shift.up.items()
     ]
     caption = "Yields in the signal region after the cut, under each systematic."
-    return Table("systematics", caption, [*columns, Column("Down", "down", "number")], rows, is_grouped=True)
+    return Table(
+        "systematics", caption, [*columns, Column("Down", "down", "number", digits=4)], rows, is_grouped=True
+    )
 
 
 def _measured(count: Yield | None) -> Measured | None:
@@ -166,7 +174,7 @@ def _composition(stage: Yields, before: Yields, look: Look) -> Iterator[tuple[Ce
     if before.prediction:
         yield "Prediction", _measured(stage.prediction)
         if before.prediction_systematic:
-            yield "Systematic error", Measured(stage.prediction_systematic, 0)
+            yield "Systematic error", stage.prediction_systematic
     if "data" in look.processes:
         yield Named("data", look.processes["data"].label), _observed(stage.data)
 

@@ -15,16 +15,16 @@ _MOST_ROWS = 44
 """What fits the text block of an A4 page; a larger table is split into several."""
 _WRAP_AT = 30
 
-_GREEK = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu o pi rho varsigma sigma tau"
+_GREEK = {
+    letter: unicodedata.name(letter).split()[-1].replace("LAMDA", "LAMBDA")
+    for letter in "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ"
+}
 _MATHS = {
-    **{chr(0x3B1 + i): rf"\{name}" for i, name in enumerate(f"{_GREEK} upsilon phi chi psi omega".split())},
-    **dict(zip("ΓΔΘΛΞΠ", (r"\Gamma", r"\Delta", r"\Theta", r"\Lambda", r"\Xi", r"\Pi"), strict=True)),
-    **dict(zip("ΣΥΦΨΩ", (r"\Sigma", r"\Upsilon", r"\Phi", r"\Psi", r"\Omega"), strict=True)),
+    **{letter: f"\\{name.lower() if letter.islower() else name.title()}" for letter, name in _GREEK.items()},
     **dict(zip("±×−≤≥≠", (r"\pm", r"\times", "-", r"\leq", r"\geq", r"\neq"), strict=True)),
     **dict(zip("≈√→ℓ∞", (r"\approx", r"\surd", r"\to", r"\ell", r"\infty"), strict=True)),  # noqa: RUF001
     **{mark: f"^{{{sign}}}" for mark, sign in zip("⁺⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "+-0123456789", strict=True)},
     **{sign: sign for sign in "<>|"},
-    "\N{GREEK SMALL LETTER OMICRON}": "o",
 }
 _TEXT = {
     **{sign: f"\\{sign}" for sign in "&%$#_{}"},

@@ -51,6 +51,8 @@ class Column:
     title: str | Named
     key: str
     kind: Kind = "text"
+    digits: int = 3
+    """Of a number that has no error."""
 
     @property
     def keys(self) -> list[str]:
@@ -67,9 +69,9 @@ class Column:
                 return [value, low, high]
             case Named(name):
                 return [name]
-            case Blinded() | None:
+            case Blinded():
                 return [None] * len(self.keys)
-        return [cell]
+        return [cell, None, None][: len(self.keys)]
 
     def show(self, cell: Cell) -> Shown:
         """A cell for reading."""
@@ -86,7 +88,7 @@ class Column:
                 return cell
         if self.kind == "count":
             return Rounded(f"{cell:.0f}")
-        return threshold(cell) if self.kind == "threshold" else significant(cell)
+        return threshold(cell) if self.kind == "threshold" else significant(cell, self.digits)
 
 
 @dataclass(frozen=True)
