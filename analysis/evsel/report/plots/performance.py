@@ -66,7 +66,7 @@ def plot_figure_of_merit(name: str, record: ClassifierResult, look: Look) -> Fig
     trusted = np.r_[np.fmax(y, y + error)[allowed if allowed.any() else ~allowed], pooled or np.nan]
     top = 1.1 * float(np.nanmax(trusted, initial=0)) or 1
     if merit.is_minimised and (trusted > 0).any():
-        top = min(top, 4 * trusted[trusted > 0].min())
+        top = min(top, max(4 * trusted[trusted > 0].min(), 1.2 * (pooled or 0)))
     with style_named(look.style).applied():
         sheet = _threshold_sheet(name, record, look, entries)
         sheet.set_y(merit.label, 0, top)

@@ -5,15 +5,17 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from evsel.report.labels import spans
 from evsel.report.rounding import Rounded
 from evsel.report.tables.model import Named, Shown, Table
 
-_MOST_CHARACTERS = 78
+# What fits the text block of an A4 page. A wider table is set smaller, and then split into several.
+_MOST_CHARACTERS = 86
+_MOST_SMALL_CHARACTERS = 115
 _MOST_ROWS = 44
-"""What fits the text block of an A4 page; a larger table is split into several."""
-_WRAP_AT = 30
+_WRAP_AT = 36
 
 _GREEK = {
     letter: unicodedata.name(letter).split()[-1].replace("LAMDA", "LAMBDA")
@@ -54,18 +56,15 @@ def to_latex(table: Table) -> str:
     table = table.without_empty_columns()
     groups, titles = table.groups(), [column.title for column in table.columns]
     rows = [titles, *(row for group in groups for row in group)]
-    lengths = [max(len(str(cell)) for cell in cells) for cells in zip(*rows, strict=True)]
-    layouts = [
-        "r" if column.kind != "text" else "l" if length <= _WRAP_AT else "p{12em}"
-        for column, length in zip(table.columns, lengths, strict=True)
-    ]
+    widths = [min(max(map(_length, cells)), _WRAP_AT) + 2 for cells in zip(*rows, strict=True)]
+    layouts = ["l" if column.kind == "text" else "r" for column in table.columns]
     keys = [i for i, column in enumerate(table.columns[:3]) if column.kind == "text"] or [0]
     parts = [
-        _tabular(titles, page, layouts, block)
-        for block in _blocks([min(length, _WRAP_AT) + 2 for length in lengths], keys)
-        for page in _pages(groups)
+        _tabular(titles, page, layouts, block) for block in _blocks(widths, keys) for page in _pages(groups)
     ]
     body = "\\par\\medskip\n".join(parts)
+    if sum(widths) > _MOST_CHARACTERS:
+        body = f"{{\\footnotesize\\setlength{{\\tabcolsep}}{{4pt}}%\n{body}}}\n"
     packages = r"\usepackage{booktabs}" + r" \usepackage[T2A,T1]{fontenc}" * bool(_CYRILLIC.search(body))
     return f"% {' '.join(table.caption.split())}\n% Needs {packages}\n{body}"
 
@@ -85,7 +84,14 @@ def _cell(cell: Shown) -> str:
         return f"${spelt}$"
     if isinstance(cell, Named):
         return "".join(_maths(text) if is_maths else _spaced(text) for text, is_maths in spans(cell.label))
-    return escape(cell)
+    return (
+        escape(cell) if len(cell) <= _WRAP_AT else rf"\parbox[t]{{18em}}{{\raggedright {escape(cell)}\strut}}"
+    )
+
+
+def _length(cell: Shown) -> int:
+    """About how many digits wide a cell is. Unequal errors stand above each other."""
+    return len(str(replace(cell, down=cell.up) if isinstance(cell, Rounded) else cell))
 
 
 def _spaced(text: str) -> str:
@@ -102,7 +108,7 @@ def _blocks(widths: Sequence[int], keys: list[int]) -> Iterator[list[int]]:
     """Share the columns out over tables that fit the page; each repeats the `keys`."""
     block: list[int] = []
     for index in (index for index in range(len(widths)) if index not in keys):
-        if block and sum(widths[i] for i in (*keys, *block, index)) > _MOST_CHARACTERS:
+        if block and sum(widths[i] for i in (*keys, *block, index)) > _MOST_SMALL_CHARACTERS:
             yield sorted(keys + block)
             block = []
         block.append(index)
