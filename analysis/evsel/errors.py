@@ -9,6 +9,9 @@ from dataclasses import dataclass
 Key = tuple[str | int, ...]
 """The path to a setting, such as ``("objects", "jets", "keep")``."""
 
+USER_ERROR_STATUS = 65
+"""The exit status after a user's mistake: EX_DATAERR."""
+
 
 class EvselError(Exception):
     """A mistake in the settings or the input. The message says what to do about it."""

@@ -6,7 +6,7 @@ import multiprocessing
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
-from typing import TypeVar
+from typing import Any, TypeVar
 
 Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
@@ -18,8 +18,23 @@ def in_processes(
     """Map in order over forked workers, which inherit all that the caller has imported and cached."""
     if min(cores, len(tasks)) <= 1:
         return _collect(map(work, tasks), len(tasks), title)
-    pool = ProcessPoolExecutor(min(cores, len(tasks)), mp_context=multiprocessing.get_context("fork"))
-    return _drain(pool, work, tasks, title)
+    # The work reaches the workers by the fork, not by pickling, so it may hold open files and caches.
+    pool = ProcessPoolExecutor(
+        min(cores, len(tasks)), multiprocessing.get_context("fork"), _adopt, (work, tasks)
+    )
+    return _drain(pool, _run_adopted, range(len(tasks)), title)
+
+
+_adopted: list[Any] = []
+
+
+def _adopt(*work_and_tasks: Any) -> None:
+    _adopted[:] = work_and_tasks
+
+
+def _run_adopted(number: int) -> Any:
+    work, tasks = _adopted
+    return work(tasks[number])
 
 
 def in_threads(

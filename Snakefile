@@ -1,0 +1,4 @@
+from evsel.workflow import RULES
+
+
+include: RULES

@@ -1,0 +1,60 @@
+"""The `evsel` command."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from evsel import __version__
+from evsel.errors import USER_ERROR_STATUS, EvselError
+from evsel.workflow import CONFIG_VARIABLE, RULES
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command, and give its exit status."""
+    parser = argparse.ArgumentParser(prog="evsel", description="Event selection for particle physics.")
+    parser.add_argument("--version", action="version", version=f"evsel {__version__}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    run = commands.add_parser("run", help="run an analysis; results go to results/ in this folder")
+    run.add_argument("config", type=Path, help="the analysis file")
+    run.add_argument(
+        "options", nargs=argparse.REMAINDER, help="for Snakemake, such as --cores 4 or --config use=forest"
+    )
+    run.set_defaults(command=_run)
+    check = commands.add_parser("check", help="check the settings, files and expressions, reading no events")
+    check.add_argument("config", type=Path, help="the analysis file")
+    check.set_defaults(command=_check)
+    parsed = parser.parse_args(arguments)
+    try:
+        parsed.command(parsed)
+    except EvselError as error:
+        print(error, file=sys.stderr)
+        return USER_ERROR_STATUS
+    return 0
+
+
+def _run(parsed: argparse.Namespace) -> None:
+    defaults = ["--snakefile", RULES, "--cores", "all", "--scheduler", "greedy", "--rerun-incomplete"]
+    command = [sys.executable, "-P", "-m", "snakemake", *defaults, *parsed.options]
+    os.execve(sys.executable, command, os.environ | {CONFIG_VARIABLE: str(parsed.config.absolute())})
+
+
+def _check(parsed: argparse.Namespace) -> None:
+    from evsel.config.loader import load_settings
+    from evsel.steps.check import find_problems
+    from evsel.toys.files import DEMO_FILES
+
+    settings = load_settings(parsed.config, toy_files=DEMO_FILES)
+    if problems := find_problems(settings, cores=os.cpu_count() or 1):
+        raise EvselError(settings.origins.explain(problems))
+    paths = {path for paths in settings.files.values() for path in paths}
+    n_opened = sum(Path(path).exists() for path in paths)
+    later = (
+        f"; {len(paths) - n_opened} toy files will be checked once generated" if n_opened < len(paths) else ""
+    )
+    print(
+        f"{parsed.config}: no problems in {len(settings.analysis.samples)} samples and {n_opened} files{later}"
+    )

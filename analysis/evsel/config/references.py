@@ -1,0 +1,101 @@
+"""Checks of settings that refer to one another."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+from evsel.config.analysis import SIGNAL_REGION, Analysis
+from evsel.config.samples import Ratio, Sample
+from evsel.errors import Key, Problem, listing, suggest
+
+
+def check_references(analysis: Analysis) -> list[Problem]:
+    """Find names that nothing defines, and settings that need another."""
+    problems = [*_check_training(analysis), *_check_names(analysis), *_check_systematics(analysis)]
+    for name, sample in analysis.samples.items():
+        if sample.cross_section_pb is not None and analysis.luminosity_inv_fb is None:
+            problems.append(Problem(("luminosity_inv_fb",), "is required by 'cross_section_pb'; add it"))
+        if sample.from_regions:
+            problems += _check_derived(analysis, ("samples", name), sample)
+    return problems
+
+
+def _unknown(key: Key, what: str, names: Iterable[str], known: Iterable[str]) -> Iterator[Problem]:
+    known = list(dict.fromkeys(known))
+    for name in names:
+        if name not in known:
+            yield Problem(key, f"no {what} {name!r}{suggest(name, known)}")
+
+
+def _check_training(analysis: Analysis) -> Iterator[Problem]:
+    yield from _unknown(("use",), "classifier", filter(None, [analysis.use]), analysis.classifiers)
+    for index, feature in enumerate(analysis.features):
+        if feature in analysis.features[:index]:
+            yield Problem(("features", index), f"{feature!r} is listed twice; remove one")
+    unknown = [name for name, sample in analysis.samples.items() if sample.has_unknown_yield]
+    if unknown and len(analysis.named("signal")) > 1:
+        message = (
+            "several signals cannot be mixed without their yields; give each a 'yield' or a cross section"
+        )
+        yield Problem(("samples", unknown[0], "yield"), message)
+    if not analysis.classifiers:
+        return
+    if not analysis.features:
+        yield Problem(("classifiers",), "a classifier needs 'features'; list them")
+    if not (analysis.named("signal") and analysis.named("background")):
+        yield Problem(("classifiers",), "a classifier needs a signal and a background sample to train on")
+    if unknown and analysis.cut.criterion not in ("punzi", "efficiency", "threshold"):
+        message = (
+            f"{analysis.cut.criterion!r} needs the signal's yield, which is unknown; use punzi or efficiency"
+        )
+        yield Problem(("cut", "criterion"), message)
+
+
+def _check_names(analysis: Analysis) -> Iterator[Problem]:
+    for name in analysis.objects.keys() & analysis.define.keys():
+        yield Problem(("define", name), "is also the name of an object; rename one")
+    if "all" in analysis.preselection:
+        yield Problem(("preselection", "all"), "'all' names the first row of the cutflow; rename the cut")
+    if analysis.blinding == "expression" and SIGNAL_REGION not in analysis.all_regions:
+        yield Problem(("blind",), "blinding acts in the signal region; add 'signal' under 'regions'")
+    for process, names in analysis.processes.items():
+        if len({analysis.samples[name].role for name in names}) > 1:
+            message = (
+                f"the process {process!r} mixes roles ({listing(names)}); give each role its own process"
+            )
+            yield Problem(("samples", names[-1], "process"), message)
+
+
+def _check_systematics(analysis: Analysis) -> Iterator[Problem]:
+    for name, systematic in analysis.systematics.items():
+        key = ("systematics", name, "samples")
+        known = [*analysis.samples, *analysis.processes]
+        yield from _unknown(key, "sample or process", systematic.samples or [], known)
+        for touched in analysis.touched_by(systematic):
+            sample = analysis.samples[touched]
+            if sample.role == "data":
+                yield Problem(key, f"{touched!r} is data, which no systematic touches; remove it")
+            elif sample.from_regions and systematic.scale is None:
+                yield Problem(key, f"{touched!r} is built from data, so only a 'scale' can name it")
+
+
+def _check_derived(analysis: Analysis, key: Key, sample: Sample) -> Iterator[Problem]:
+    regions = analysis.all_regions
+    if not analysis.named("data"):
+        yield Problem((*key, "from_regions"), "a background from data needs a sample with 'role: data'")
+    for target, source in sample.from_regions.items():
+        yield from _unknown((*key, "from_regions", target), "region", [target, source], regions)
+        if source in (SIGNAL_REGION, target):
+            message = (
+                f"the source cannot be {source!r}; write 'target: source', with a control region as source"
+            )
+            yield Problem((*key, "from_regions", target), message)
+    if isinstance(sample.factor, Ratio):
+        controls = [name for name in regions if name != SIGNAL_REGION]
+        yield from _unknown((*key, "factor"), "control region", sample.factor.ratio, controls)
+    simulated = [name for name, other in analysis.samples.items() if other.is_simulated]
+    known = [*simulated, *map(analysis.process_of, simulated)]
+    yield from _unknown((*key, "subtract"), "simulated sample or process", sample.subtract or [], known)
+    for name in analysis.subtracted_from(sample):
+        if not analysis.samples[name].is_simulated or analysis.samples[name].has_unknown_yield:
+            yield Problem((*key, "subtract"), f"{name!r} is not simulation of known yield; remove it")

@@ -1,0 +1,95 @@
+"""The numbers that a file holds about itself: its sum of weights and its cross section."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from evsel.arrays import Array
+from evsel.config.samples import HistogramBin, PerFile, TreeSum
+from evsel.errors import Key, SettingsError, suggest
+from evsel.events.recipe import Recipe
+from evsel.events.sources import FileError, Source, open_tree, reading
+from evsel.expressions.syntax import ExpressionError
+
+_COUNTS = ("genEventCount", "genEventCount_")
+
+
+def read_bookkeeping(source: Source, recipe: Recipe) -> tuple[float | None, float | None]:
+    """The file's sum of weights and cross section, where the settings take them from the file."""
+    numbers = []
+    for name, setting in (
+        ("sum_of_weights", recipe.sum_of_weights),
+        ("cross_section_pb", recipe.cross_section),
+    ):
+        key: Key = ("samples", recipe.sample, name)
+        try:
+            with reading():
+                numbers.append(_read(source, setting))
+        except (FileError, ExpressionError) as error:
+            raise SettingsError.at(key, str(error)) from error
+    return numbers[0], numbers[1]
+
+
+def _read(source: Source, setting: object) -> float | None:
+    if isinstance(setting, PerFile):
+        return _constant(source, setting.per_file)
+    if setting == "all_entries":
+        _refuse_skim(source)
+    if not isinstance(setting, TreeSum | HistogramBin):
+        return None
+    if source.directory is None:
+        raise FileError("only a ROOT file has bookkeeping trees and histograms; give the sum as a number")
+    if isinstance(setting, HistogramBin):
+        return _bin_content(source, setting)
+    return math.fsum(_whole_branch(open_tree(source.path, source.directory, setting.tree), setting.branch))
+
+
+def _whole_branch(source: Source, name: str) -> Array:
+    if name not in source.names:
+        raise FileError(f"no branch {name!r}{suggest(name, source.names)}")
+    branch = source.branch(name)
+    if branch.is_list or branch.kind == "text":
+        raise FileError(f"the branch {name!r} does not hold one number per entry")
+    return source.read(branch, 0, source.n_entries).column.floats()
+
+
+def _constant(source: Source, name: str) -> float:
+    if source.n_entries == 0:
+        raise FileError(
+            f"a file without entries has no {name!r}, yet it counts; give the number in the settings"
+        )
+    values = _whole_branch(source, name)
+    if not (values == values[0]).all():
+        raise FileError(
+            f"{name!r} is not the same in every entry; split the sample, or use 'normalised: true'"
+        )
+    return float(values[0])
+
+
+def _bin_content(source: Source, setting: HistogramBin) -> float:
+    histograms = source.directory.keys(filter_classname="TH1*", cycle=False)
+    if setting.histogram not in histograms:
+        raise FileError(f"no histogram {setting.histogram!r}{suggest(setting.histogram, histograms)}")
+    histogram = source.directory[setting.histogram]
+    values = histogram.values()
+    bins = (histogram.axis().labels() or []) if isinstance(setting.bin, str) else range(1, len(values) + 1)
+    if setting.bin not in bins:
+        raise FileError(
+            f"no bin {setting.bin!r}{suggest(str(setting.bin), map(str, bins))}; bins count from 1"
+        )
+    return float(values[list(bins).index(setting.bin)])
+
+
+def _refuse_skim(source: Source) -> None:
+    if source.directory is None or "Runs" not in source.directory:
+        return
+    runs = open_tree(source.path, source.directory, "Runs")
+    for name in _COUNTS:
+        if name in runs.names and (generated := np.sum(_whole_branch(runs, name))) > source.n_entries:
+            raise FileError(
+                "the Runs tree counts more generated events than the file holds "
+                f"({generated:,.0f} against {source.n_entries:,}), so it is a skim and 'all_entries' would be "
+                f"too small; use {{tree: Runs, branch: {name.replace('Count', 'Sumw')}}}"
+            )

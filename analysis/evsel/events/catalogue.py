@@ -1,0 +1,139 @@
+"""The event tables of a whole analysis, in a fixed order and with copies of data events marked."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from evsel.arrays import Integers
+from evsel.config.analysis import Analysis
+from evsel.errors import Problem, SettingsError
+from evsel.events import columns
+from evsel.events.tables import Piece, Sidecar, Table, cutflow_counts
+
+
+@dataclass(frozen=True)
+class SampleTables:
+    """The tables of one sample, in the order of the files' identities."""
+
+    files: list[Sidecar]
+    copies: list[int]
+    """The rows that repeat an event of an earlier file."""
+    copies_by_stage: dict[int, int]
+    """All copies, preselected or not, by their code in `columns.STAGE`."""
+
+    @property
+    def pieces(self) -> list[Piece]:
+        """The pieces that have rows."""
+        return [piece for file in self.files for piece in file.pieces if piece.n_rows]
+
+    def counts(self) -> tuple[list[int], list[int]]:
+        """At each row of the cutflow, the events left and those that failed as unknown, without copies."""
+        left, unknown = cutflow_counts(self.copies_by_stage, len(self.files[0].n_events) - 1)
+        return (
+            (np.sum([file.n_events for file in self.files], axis=0) - left).tolist(),
+            (np.sum([file.n_unknown for file in self.files], axis=0) - unknown).tolist(),
+        )
+
+    def sums(self, row: int) -> tuple[float, float]:
+        """The sums of the unnormalised weights and of their squares at a row of the cutflow."""
+        return math.fsum(file.sum_w[row] for file in self.files), math.fsum(
+            file.sum_w2[row] for file in self.files
+        )
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    """The tables of every sample that has files."""
+
+    samples: dict[str, SampleTables]
+
+
+def build_catalogue(analysis: Analysis, sidecars: dict[str, list[Sidecar]], folder: Path) -> Catalogue:
+    """Order each sample's files, refuse repeated ones, and find the data events that files share."""
+    ordered = {name: sorted(files, key=_order) for name, files in sidecars.items()}
+    _refuse_repeated_files(analysis, ordered)
+    samples = {name: SampleTables(files, [], {}) for name, files in ordered.items()}
+    data = [(name, file) for name in analysis.named("data") for file in ordered[name]]
+    data = [(name, file) for name, file in data if any(piece.has_ledger for piece in file.pieces)]
+    if len(data) > 1:
+        _mark_copies(analysis, samples, data, folder)
+    return Catalogue(samples)
+
+
+def _order(file: Sidecar) -> tuple[str, int, list[int], list[float]]:
+    return file.identity, file.n_entries, file.n_events, file.sum_w
+
+
+def _refuse_repeated_files(analysis: Analysis, ordered: dict[str, list[Sidecar]]) -> None:
+    problems = []
+    seen: dict[object, Sidecar] = {}
+    for name, files in ordered.items():
+        sample = analysis.samples[name]
+        has_id = analysis.event_id if sample.event_id is None else sample.event_id
+        group = (sample.where,) if sample.role == "data" and not has_id else name
+        for file in files:
+            first = seen.setdefault(repr((group, file.tree, _order(file))), file)
+            # With an id, the events of a repeated data file count once anyway.
+            if first is not file and file.n_entries and not (sample.role == "data" and has_id):
+                message = f"{file.path} is the same file as {first.path}, so its events would count twice; list it once"
+                problems.append(Problem(("samples", name, "files"), message))
+    if problems:
+        raise SettingsError(problems)
+
+
+def _mark_copies(
+    analysis: Analysis, samples: dict[str, SampleTables], data: list[tuple[str, Sidecar]], folder: Path
+) -> None:
+    ledgers = [Table([piece.path(folder, ledger=True) for piece in file.pieces]) for _, file in data]
+    keys = np.concatenate([ledger.column(columns.KEY) for ledger in ledgers])
+    keys.sort()
+    repeated = np.unique(keys[1:][keys[1:] == keys[:-1]])
+    if not len(repeated):
+        return
+    lengths = {len(analysis.samples[name].event_id or analysis.event_id) for name, _ in data}
+    if len(lengths) > 1:
+        raise SettingsError.at(
+            ("event_id",), "all data samples need ids of the same parts, to find shared events"
+        )
+    suspects = [np.flatnonzero(_is_among(ledger.column(columns.KEY), repeated)) for ledger in ledgers]
+    parts = [columns.identifier(number) for number in range(lengths.pop())]
+    ids = [
+        np.concatenate([each.column(part)[rows] for each, rows in zip(ledgers, suspects, strict=True)])
+        for part in parts
+    ]
+    owner = np.repeat(np.arange(len(data)), [len(rows) for rows in suspects])
+    is_copy = owner != _first_owner(ids, owner)
+    for number, (name, file) in enumerate(data):
+        rows, sample = suspects[number][is_copy[owner == number]], samples[name]
+        sample.copies_by_stage.update(
+            Counter(sample.copies_by_stage) + Counter(ledgers[number].column(columns.STAGE)[rows].tolist())
+        )
+        earlier = sum(
+            piece.n_rows for other in sample.files[: sample.files.index(file)] for piece in other.pieces
+        )
+        entries = Table([piece.path(folder) for piece in file.pieces]).column(columns.ENTRY)
+        copies = np.isin(entries, ledgers[number].column(columns.ENTRY)[rows])
+        sample.copies.extend((earlier + np.flatnonzero(copies)).tolist())
+
+
+def _is_among(keys: Integers, wanted: Integers) -> Integers:
+    """Perhaps true for a few other keys too: the exact ids decide afterwards."""
+    size = 1 << (16 * len(wanted)).bit_length()
+    present = np.zeros(size, np.uint8)
+    present[wanted & np.uint64(size - 1)] = 1
+    return present[(keys & np.uint64(size - 1)).view(np.int64)]
+
+
+def _first_owner(ids: list[Integers], owner: Integers) -> Integers:
+    """For each row, the first file that has its id. Rows of one file that share an id are candidates."""
+    order = np.lexsort([owner, *ids])
+    starts = np.ones(len(order), bool)
+    starts[1:] = np.any([part[order][1:] != part[order][:-1] for part in ids], axis=0)
+    first = np.empty_like(owner)
+    first[order] = owner[order][starts][np.cumsum(starts) - 1]
+    return first

@@ -1,0 +1,41 @@
+"""The names and codes of an event table's columns."""
+
+from evsel.events.recipe import Variation
+
+ENTRY = "entry"
+KEY = "key"
+"""A 64-bit hash of the event's id."""
+FOLD = "fold"
+WEIGHT = "weight"
+"""The product of all weights, before normalisation."""
+PRESELECTED = "preselected"
+BLIND = "blind"
+STAGE = "stage"
+"""In a data file's ledger: twice the number of cuts passed, plus one if the next was unknown."""
+
+FAILS, PASSES, UNKNOWN = 0, 1, 2
+
+
+def identifier(number: int) -> str:
+    """The bits of one part of the id."""
+    return f"id {number}"
+
+
+def region(name: str) -> str:
+    """Whether an event passes the preselection and lies in a region."""
+    return f"region {name}"
+
+
+def value(expression: str) -> str:
+    """A feature or a plotted variable, in single precision."""
+    return f"value {expression}"
+
+
+def factor(expression: str) -> str:
+    """The transfer factor of a background from data."""
+    return f"factor {expression}"
+
+
+def varied(column: str, variation: Variation | None) -> str:
+    """A column under a variation. It is stored only where it differs from the nominal one."""
+    return column if variation is None else f"{variation}\n{column}"

@@ -1,0 +1,83 @@
+"""Which fold each event is in."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from evsel.arrays import Integers
+from evsel.config.analysis import MAX_FOLDS
+from evsel.errors import SettingsError, listing
+from evsel.events import columns
+from evsel.events.hashing import places
+from evsel.events.tables import Table
+
+
+@dataclass(frozen=True)
+class FoldRule:
+    """The rule is stored with the models, so that any event can be given to the right one."""
+
+    n_folds: int
+    seed: int
+    edges: dict[str, list[float]]
+    """Where each simulated sample cuts [0, 1). Any other sample has equal intervals."""
+    values: list[int] | None = None
+    """With `folds: {by: ...}`, the value of each fold."""
+
+    def assign(self, sample: str, table: Table) -> Integers:
+        """The fold of each row of a sample's table."""
+        if table.n_rows == 0:
+            return np.empty(0, np.uint8)
+        if self.values is not None:
+            return self._by_value(sample, table.column(columns.FOLD))
+        place = places(table.column(columns.KEY), self.seed)
+        fold = np.zeros(len(place), np.uint8)
+        for edge in self.edges.get(sample) or np.arange(1, self.n_folds) / self.n_folds:
+            fold += place >= edge
+        return fold
+
+    def _by_value(self, sample: str, given: Integers) -> Integers:
+        values = np.asarray(self.values)
+        fold = np.searchsorted(values, given).clip(max=len(values) - 1)
+        if (strangers := given[values[fold] != given]).size:
+            message = f"is {strangers[0]} for an event of {sample!r}, but only {listing(map(str, values))} in training"
+            raise SettingsError.at(("folds", "by"), message)
+        return fold.astype(np.uint8)
+
+
+def folds_by_value(given: Integers, seed: int) -> FoldRule:
+    """The rule for the values that `by` takes in the training events."""
+    values = np.unique(given).tolist()
+    if not 2 <= len(values) <= MAX_FOLDS:
+        raise SettingsError.at(
+            ("folds", "by"), f"takes {len(values)} value(s), but needs 2 to {MAX_FOLDS}: try 'event % 5'"
+        )
+    return FoldRule(len(values), seed, {}, values)
+
+
+def stratified_folds(
+    keys: Mapping[str, Integers], files: Mapping[str, set[str]], n_folds: int, seed: int
+) -> FoldRule:
+    """Give each fold an equal share of each sample's training events, whose keys are given.
+
+    Samples that hold candidates of the same events, such as the matched and the unmatched ones of
+    one file, get the same edges: otherwise an event could lie in two folds.
+    """
+    groups: list[list[str]] = []
+    for name in keys:
+        joined = [
+            group
+            for group in groups
+            if any(files[name] & files[other] and np.isin(keys[name], keys[other]).any() for other in group)
+        ]
+        groups = [group for group in groups if group not in joined] + [
+            [name, *(n for g in joined for n in g)]
+        ]
+    edges = {}
+    for group in groups:
+        place = np.sort(places(np.concatenate([keys[name] for name in group]).astype(np.uint64), seed))
+        if len(place) >= n_folds:
+            edges |= dict.fromkeys(group, place[np.arange(1, n_folds) * len(place) // n_folds].tolist())
+    return FoldRule(n_folds, seed, edges)

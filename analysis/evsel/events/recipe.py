@@ -1,0 +1,170 @@
+"""What must be computed from the files of one sample, and the key under which that is cached."""
+
+from __future__ import annotations
+
+import hashlib
+import importlib.machinery
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from evsel.config.analysis import Analysis
+from evsel.config.loader import Settings
+from evsel.config.samples import PerFile, Sample, SumOfWeights
+from evsel.config.selection import Define, FoldsBy, PythonDefine
+from evsel.errors import Key
+from evsel.expressions.definitions import Definitions, Written
+from evsel.storage import code_version, digest
+
+GENERATOR_WEIGHT = "generator_weight"
+
+
+@dataclass(frozen=True)
+class Variation:
+    """One side of a systematic."""
+
+    systematic: str
+    side: Literal["up", "down"]
+
+    def __str__(self) -> str:
+        return f"{self.side} {self.systematic}"
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The expressions of one sample, each with the setting that it came from."""
+
+    sample: str
+    is_data: bool
+    tree: Written | None
+    definitions: Definitions
+    where: Written | None
+    ids: list[Written]
+    weights: dict[str, Written]
+    preselection: dict[str, Written]
+    regions: dict[str, Written]
+    blind: Written | None
+    values: dict[str, Written]
+    factors: dict[str, Written]
+    fold: Written | None
+    variations: dict[Variation, dict[str, Written]]
+    sum_of_weights: SumOfWeights | None
+    """None unless the files must be read for it."""
+    cross_section: PerFile | None
+
+    def key(self) -> str:
+        """A digest of all that decides the content of the sample's event tables."""
+        definitions = self.definitions
+        return digest(
+            code_version(),
+            [_texts(part) for part in (self.tree, self.where, self.ids, self.weights, self.preselection)],
+            [_texts(part) for part in (self.regions, self.blind, self.fold, self.variations)],
+            [
+                sorted(self.values),
+                sorted(self.factors),
+                self.is_data,
+                self.sum_of_weights,
+                self.cross_section,
+            ],
+            [definitions.objects, definitions.missing, definitions.defaults],
+            {name: define for name, (_, define) in definitions.defines.items()},
+            [hashlib.sha256(path.read_bytes()).hexdigest() for path in _user_code(definitions)],
+        )
+
+
+def recipe_for(settings: Settings, name: str) -> Recipe:
+    """Merge the analysis's settings with a sample's own."""
+    analysis, sample = settings.analysis, settings.analysis.samples[name]
+    own: Key = ("samples", name)
+    tree = _own_or_shared(own, "tree", sample.tree, analysis.tree)
+    ids_key = ("event_id",) if sample.event_id is None else (*own, "event_id")
+    ids = analysis.event_id if sample.event_id is None else sample.event_id
+    defines: dict[str, tuple[Key, Define]] = {
+        key: (("define", key), text) for key, text in analysis.define.items()
+    }
+    defines |= {key: ((*own, "define", key), text) for key, text in sample.define.items()}
+    values = {text: Written(("variables", text), text) for text in analysis.plotted}
+    values |= {text: Written(("features", i), text) for i, text in enumerate(analysis.features)}
+    return Recipe(
+        sample=name,
+        is_data=sample.role == "data",
+        tree=tree,
+        definitions=Definitions(
+            analysis.objects, defines, analysis.missing, analysis.defaults, tuple(settings.folders)
+        ),
+        where=Written((*own, "where"), sample.where) if sample.where else None,
+        ids=[Written((*ids_key, i), text) for i, text in enumerate(ids)],
+        weights=_weights(analysis, own, sample) if sample.is_simulated else {},
+        preselection=_written(("preselection",), analysis.preselection),
+        regions=_written(("regions",), analysis.all_regions),
+        blind=Written(("blind",), analysis.blind) if analysis.blinding == "expression" else None,
+        values=values,
+        factors={
+            other.factor: Written(("samples", key, "factor"), other.factor)
+            for key, other in analysis.samples.items()
+            if isinstance(other.factor, str)
+        },
+        fold=Written(("folds", "by"), analysis.folds.by) if isinstance(analysis.folds, FoldsBy) else None,
+        variations=dict(_variations(analysis, name)),
+        sum_of_weights=None if isinstance(sample.sum_of_weights, float) else sample.sum_of_weights,
+        cross_section=sample.cross_section_pb if isinstance(sample.cross_section_pb, PerFile) else None,
+    )
+
+
+def file_state(path: str) -> tuple[str, int, int, int]:
+    """What changes whenever a file's content does, found without opening it."""
+    status = Path(path).stat()
+    return path, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def _own_or_shared(own: Key, key: str, text: str | None, shared: str | None) -> Written | None:
+    return Written((*own, key), text) if text else Written((key,), shared) if shared else None
+
+
+def _written(key: Key, texts: dict[str, str]) -> dict[str, Written]:
+    return {name: Written((*key, name), text) for name, text in texts.items()}
+
+
+def _weights(analysis: Analysis, own: Key, sample: Sample) -> dict[str, Written]:
+    generator = _own_or_shared(own, GENERATOR_WEIGHT, sample.generator_weight, analysis.generator_weight)
+    weights = _written(("weights",), analysis.weights) | _written((*own, "weights"), sample.weights)
+    return {GENERATOR_WEIGHT: generator or Written((GENERATOR_WEIGHT,), "1"), **weights}
+
+
+def _variations(analysis: Analysis, sample: str) -> Iterator[tuple[Variation, dict[str, Written]]]:
+    for name, systematic in analysis.systematics.items():
+        if sample in analysis.touched_by(systematic):
+            for variation, substitutes in (
+                (Variation(name, "up"), systematic.up),
+                (Variation(name, "down"), systematic.down),
+            ):
+                if substitutes:
+                    yield variation, _written(("systematics", name, variation.side), substitutes)
+
+
+def _texts(part: Any) -> Any:
+    """Expressions without their keys, so that moving one in the YAML file reads nothing again."""
+    if isinstance(part, dict):
+        return {str(name): _texts(value) for name, value in part.items()}
+    if isinstance(part, list):
+        return [_texts(value) for value in part]
+    return part and part.text
+
+
+def _user_code(definitions: Definitions) -> list[Path]:
+    """The user's modules, and the Python files beside them, which they may import."""
+    files: set[Path] = set()
+    for _, define in definitions.defines.values():
+        if not isinstance(define, PythonDefine):
+            continue
+        top = define.python.partition(":")[0].partition(".")[0]
+        spec = importlib.machinery.PathFinder.find_spec(top, [*definitions.folders, *sys.path])
+        if spec is None:
+            continue
+        for package in spec.submodule_search_locations or []:
+            files.update(Path(package).rglob("*.py"))
+        if spec.origin:
+            files.update(Path(spec.origin).parent.glob("*.py"))
+    return sorted(files)

@@ -1,0 +1,28 @@
+"""Expressions as the settings give them, before any file is opened."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from evsel.config.selection import Define, Object
+from evsel.errors import Key
+
+
+@dataclass(frozen=True)
+class Written:
+    """An expression and the setting that it stands at."""
+
+    key: Key
+    text: str
+
+
+@dataclass(frozen=True)
+class Definitions:
+    """The names that the settings give a sample."""
+
+    objects: Mapping[str, Object] = field(default_factory=dict)
+    defines: Mapping[str, tuple[Key, Define]] = field(default_factory=dict)
+    missing: list[float] | dict[str, list[float]] = field(default_factory=list)
+    defaults: Mapping[str, str] = field(default_factory=dict)
+    folders: tuple[str, ...] = ()

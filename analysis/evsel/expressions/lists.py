@@ -1,0 +1,143 @@
+"""How each operation on lists is computed."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+
+from evsel.arrays import Array, Integers
+from evsel.expressions import kernels
+from evsel.expressions.graph import Node
+from evsel.expressions.operations import as_kind
+from evsel.expressions.syntax import ExpressionError
+from evsel.expressions.values import Column, Lists, either_gap, with_gaps
+
+
+def take(column: Column, index: Column) -> Column:
+    """The values at some positions; unknown where the position is."""
+    if column.data.ndim == 0:
+        return with_gaps(np.full(index.data.shape, column.data), either_gap(index.unknown, column.unknown))
+    if not len(column.data):
+        return with_gaps(np.zeros(index.data.shape, column.data.dtype), index.unknown)
+    unknown = None if column.unknown is None else column.unknown[index.data]
+    return with_gaps(column.data.take(index.data, mode="clip"), either_gap(unknown, index.unknown))
+
+
+def _lengths(lists: Lists) -> Integers:
+    return lists.offsets[1:] - lists.offsets[:-1]
+
+
+def _align(node: Node, column: Column, own: Lists, other: Lists) -> Column:
+    if own.offsets is not other.offsets and not np.array_equal(own.offsets, other.offsets):
+        first, second = (branch.name for branch in node.detail)
+        raise ExpressionError(
+            f"{first!r} and {second!r} hold lists of different lengths, so they cannot be combined"
+        )
+    return column
+
+
+def _at(node: Node, lists: Lists, position: Column, owner: Column | None = None) -> Column:
+    starts, stops = lists.offsets[:-1], lists.offsets[1:]
+    if owner is not None:
+        starts, stops = starts[owner.data], stops[owner.data]
+    # Only a literal counts from the end: in a branch, -1 means "no match".
+    from_the_end = node.detail and position.data < 0
+    index = (stops if from_the_end else starts) + position.integers().astype(np.int64, copy=False)
+    return with_gaps(index, either_gap((index < starts) | (index >= stops), position.unknown))
+
+
+def _merge(_: Node, *parts: Lists) -> Lists:
+    offsets = np.sum([part.offsets for part in parts], axis=0)
+    events = np.concatenate([kernels.owners(part.offsets) for part in parts])
+    return Lists(offsets, (np.argsort(events, kind="stable"),))
+
+
+def _join(node: Node, order: Column, *columns: Column) -> Column:
+    data = np.concatenate([as_kind(column, node.kind) for column in columns])
+    gaps = [
+        np.zeros(len(column.data), bool) if column.unknown is None else column.unknown for column in columns
+    ]
+    return take(with_gaps(data, np.concatenate(gaps)), order)
+
+
+def _with_origins(offsets: Integers, *origins: Integers) -> Lists:
+    return Lists(offsets, origins)
+
+
+def _doubles(column: Column) -> Array:
+    return column.floats().astype(np.float64, copy=False)
+
+
+def _sort(_: Node, lists: Lists, key: Column) -> Lists:
+    return _with_origins(
+        lists.offsets, kernels.sort_items(lists.offsets, kernels.owners(lists.offsets), _doubles(key))
+    )
+
+
+def _sums(lists: Lists, values: Array) -> Array:
+    if values.dtype.kind != "f":
+        running = np.concatenate([[0], np.cumsum(values, dtype=np.int64)])[lists.offsets]
+        return np.diff(running)
+    totals = np.zeros(len(lists.offsets) - 1)
+    kernels.add_items(lists.offsets, values.astype(np.float64, copy=False), totals)
+    return totals
+
+
+def _reduce(node: Node, lists: Lists, column: Column) -> Column:
+    n_unknown = 0 if column.unknown is None else _sums(lists, column.unknown)
+    unknown = np.asarray(n_unknown) > 0
+    if node.detail in ("any", "all"):
+        n_true = _sums(lists, column.data)
+        if node.detail == "any":
+            return with_gaps(n_true > 0, unknown & (n_true == 0))
+        return with_gaps(n_true == _lengths(lists), unknown & (n_true + n_unknown == _lengths(lists)))
+    if node.detail == "sum":
+        return with_gaps(_sums(lists, column.data), unknown)
+    values = (
+        _doubles(column) if node.detail == "prod" and node.kind == "float" else as_kind(column, node.kind)
+    )
+    filled = _lengths(lists) > 0
+    result = np.ones(len(filled), values.dtype)
+    function = {"prod": np.multiply, "min": np.minimum, "max": np.maximum}[node.detail]
+    result[filled] = function.reduceat(values, lists.offsets[:-1][filled])
+    return with_gaps(result, unknown if node.detail == "prod" else unknown | ~filled)
+
+
+def _nearest(
+    _: Node,
+    eta: Column,
+    phi: Column,
+    lists: Lists,
+    far_eta: Column,
+    far_phi: Column,
+    owner: Column | None = None,
+) -> Column:
+    events = np.arange(len(lists.offsets) - 1) if owner is None else owner.data
+    ours = [np.ascontiguousarray(np.broadcast_to(_doubles(angle), events.shape)) for angle in (eta, phi)]
+    distances = kernels.nearest_distance(
+        events, ours[0], ours[1], lists.offsets, _doubles(far_eta), _doubles(far_phi)
+    )
+    return with_gaps(distances, either_gap(eta.gaps(), phi.gaps()))
+
+
+ON_LISTS: dict[str, Callable[..., Column | Lists]] = {
+    "take": lambda _, column, index: take(column, index),
+    "align": _align,
+    "at": _at,
+    "length": lambda _, lists: Column(_lengths(lists)),
+    "parents": lambda _, lists: Column(kernels.owners(lists.offsets)),
+    "items": lambda _, lists: Column(np.arange(lists.offsets[-1])),
+    "rank": lambda _, lists: Column(
+        np.arange(lists.offsets[-1]) - lists.offsets[kernels.owners(lists.offsets)]
+    ),
+    "positions": lambda _, lists: Column(lists.origins[0]),
+    "member": lambda node, lists: Column(lists.origins[node.detail]),
+    "filter": lambda _, lists, mask: _with_origins(*kernels.keep_items(lists.offsets, mask.data)),
+    "pairs": lambda _, lists: _with_origins(*kernels.pair_items(lists.offsets)),
+    "sort": _sort,
+    "merge": _merge,
+    "join": _join,
+    "reduce": _reduce,
+    "nearest": _nearest,
+}

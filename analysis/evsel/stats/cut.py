@@ -1,0 +1,156 @@
+"""The choice of the threshold, and what a threshold gives."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, fields, replace
+from typing import Literal
+
+import numpy as np
+
+from evsel.arrays import Floats, Mask
+from evsel.config.analysis import CutSettings
+from evsel.records import Category, Cut, WorkingPoint, Yield
+from evsel.stats.intervals import efficiency, fraction
+from evsel.stats.merit import Counts, Numbers, asimov_z, figure_of_merit, figure_of_merit_error
+from evsel.stats.scan import Scan
+
+Floor = Literal["min_background_events", "min_background_yield"]
+
+
+@dataclass(frozen=True)
+class _Choice:
+    threshold: float
+    floor: Floor | None = None
+    reached: bool = True
+
+
+def choose_cut(scan: Scan, settings: CutSettings) -> Cut:
+    """Choose each fold's threshold on the other folds, or one for all where a value is to be met."""
+    pooled = _choose(scan.thresholds, scan.counts(), settings)
+    folds = [pooled] * scan.n_folds
+    if settings.is_optimised:
+        folds = [_choose(scan.thresholds, scan.counts(fold), settings) for fold in range(scan.n_folds)]
+    floors = [choice.floor for choice in folds if choice.floor]
+    return Cut(
+        [Category("selected", [[choice.threshold] for choice in folds])],
+        pooled.threshold,
+        max(floors, key=floors.count, default=None),
+        all(choice.reached for choice in folds),
+    )
+
+
+def meets_floors(counts: Counts, settings: CutSettings) -> Mask:
+    """Whether enough background is left to trust the estimate."""
+    enough = counts.effective_background >= settings.min_background_events
+    return np.asarray(enough & (counts.background >= settings.yield_floor) & (counts.background > 0))
+
+
+def _choose(thresholds: Floats, counts: Counts, settings: CutSettings) -> _Choice:
+    def at(index: int | np.integer, floor: Floor | None = None, *, reached: bool = True) -> _Choice:
+        # At the lowest score nothing is cut, not even an event that scores lower still.
+        passes_all = (
+            counts.signal[index] == counts.signal[-1] and counts.background[index] == counts.background[-1]
+        )
+        return _Choice(
+            min(0.0, float(thresholds[-1])) if passes_all else float(thresholds[index]), floor, reached
+        )
+
+    if settings.value is not None:
+        if settings.criterion == "threshold":
+            return _Choice(settings.value)
+        if settings.criterion == "efficiency":
+            return at(np.argmax(counts.signal >= (settings.value - 1e-12) * counts.signal[-1]))
+        total = counts.signal + np.maximum(counts.background, 0)
+        purity = np.divide(counts.signal, total, out=np.zeros(len(total)), where=total > 0)
+        if (pure := np.flatnonzero(purity >= settings.value)).size:
+            return at(pure[-1])
+        return at(np.argmax(purity * meets_floors(counts, settings)), reached=False)
+    merit = figure_of_merit(counts, settings) * (-1 if settings.criterion == "cross_section" else 1)
+    merit[np.isnan(merit)] = -np.inf
+    allowed, free = meets_floors(counts, settings), np.argmax(merit)
+    if not allowed.any():
+        return at(-1, _failed_floor(counts, settings, -1), reached=False)
+    best = np.argmax(np.where(allowed, merit, -np.inf))
+    tightest = int(np.argmax(allowed))
+    return at(best, None if allowed[free] else _failed_floor(counts, settings, max(tightest - 1, int(free))))
+
+
+def _failed_floor(counts: Counts, settings: CutSettings, index: int) -> Floor:
+    too_few = counts.effective_background[index] < settings.min_background_events
+    return "min_background_events" if too_few else "min_background_yield"
+
+
+@dataclass(frozen=True)
+class Reference:
+    """The signal region before the cut, which efficiencies refer to."""
+
+    signal: Yield
+    background: Yield
+    produced: float | None
+    """Cross section x luminosity, if every signal has one."""
+    is_yield_known: bool = True
+
+
+def working_point(
+    threshold: float | None,
+    counts: Counts,
+    n_events: tuple[int, int],
+    before: Reference,
+    settings: CutSettings,
+) -> WorkingPoint:
+    """Describe one cut. `counts` holds plain numbers, and `n_events` is for signal and background."""
+    s, s2, b, b2 = map(
+        float, (counts.signal, counts.signal_variance, counts.background, counts.background_variance)
+    )
+    known = before.is_yield_known
+    has_merit = known or settings.criterion == "punzi"
+    total = None
+    if before.produced and s > 0:
+        rejected = max(before.produced - s, 0.0)
+        total = fraction(s, s2, rejected, rejected * s2 / s)
+    return WorkingPoint(
+        threshold=threshold,
+        signal=Yield(n_events[0], s if known else None, math.sqrt(s2) if known else None),
+        background=Yield(n_events[1], b, math.sqrt(b2)),
+        efficiency=efficiency(s, s2, *_sums(before.signal)),
+        background_efficiency=efficiency(b, b2, *_sums(before.background)),
+        total_efficiency=total,
+        purity=fraction(s, s2, b, b2 if b > 0 else b2 + counts.guard) if known else None,
+        figure_of_merit=_finite(figure_of_merit(counts, settings)) if has_merit else None,
+        figure_of_merit_error=_finite(figure_of_merit_error(counts, settings)) if has_merit else None,
+        asimov_z=_finite(asimov_z(s, b)) if known else None,
+        meets_floors=bool(meets_floors(counts, settings)),
+    )
+
+
+def working_points(
+    scan: Scan, thresholds: list[float], before: Reference, settings: CutSettings
+) -> list[WorkingPoint]:
+    """Describe cuts that are the same in every fold."""
+    counts, points = scan.counts(), []
+    arrays = {f.name: value for f in fields(counts) if np.ndim(value := getattr(counts, f.name))}
+    n_above = np.searchsorted(-scan.thresholds.astype(float), -np.asarray(thresholds), side="right")
+    for threshold, count in zip(thresholds, n_above, strict=True):
+        here = replace(
+            counts, **{name: float(values[count - 1]) if count else 0.0 for name, values in arrays.items()}
+        )
+        n_events = (int(scan.n_signal[count - 1]), int(scan.n_background[count - 1])) if count else (0, 0)
+        points.append(working_point(threshold, here, n_events, before, settings))
+    return points
+
+
+def plotting_thresholds(scan: Scan) -> list[float]:
+    """Rising thresholds that follow both the score's axis and the signal, which crowds near 1."""
+    scores = scan.signal.score
+    quantiles = scores[(np.linspace(0.0, 1.0, 61)[1:] ** 2 * (len(scores) - 1)).astype(int)]
+    even = np.linspace(0, 1, 51)
+    return [float(value) for value in np.unique([*quantiles, *even[even <= scan.thresholds[0]]])]
+
+
+def _sums(count: Yield) -> tuple[float, float]:
+    return count.value or 0.0, (count.error or 0.0) ** 2
+
+
+def _finite(value: Numbers) -> float | None:
+    return float(value) if np.isfinite(value) else None

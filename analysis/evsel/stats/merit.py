@@ -1,0 +1,108 @@
+"""Figures of merit. A new criterion is a row in `_MERITS`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from evsel.config.analysis import CutSettings
+
+Numbers = Any
+"""A float, or an array with one for each threshold."""
+
+
+@dataclass(frozen=True)
+class Counts:
+    """What passes a cut."""
+
+    signal: Numbers
+    signal_variance: Numbers
+    background: Numbers
+    background_variance: Numbers
+    signal_before: float
+    guard: float = 0.0
+    """One more event of each background sample's mean w^2, so that none vanishes for free."""
+    systematic_variance: Numbers = 0.0
+    """Of the background alone."""
+    total_systematic_variance: Numbers = 0.0
+    """Of signal and background together."""
+
+    @property
+    def effective_background(self) -> Numbers:
+        """The number of unweighted events with the same relative error, the guard included."""
+        return np.square(np.maximum(self.background, 0)) / (self.background_variance + self.guard + 1e-300)
+
+
+def asimov_z(s: Numbers, b: Numbers, variance: Numbers = 0.0) -> Numbers:
+    """The median discovery significance, for a background b with this variance.
+
+    Cowan, Cranmer, Gross and Vitells, arXiv:1007.1727, equation 97, and its form for a background
+    measured in a Poisson control region. It is asymptotic: trust it for b above about one event.
+
+    >>> round(float(asimov_z(10, 100)), 4), round(float(asimov_z(10, 100, 100)), 4)
+    (0.984, 0.6902)
+    """
+    s, b, variance = (np.asarray(value, float) for value in (s, b, variance))
+    with np.errstate(all="ignore"):
+        half = (s + b) * np.log1p(s / b) - s
+        if np.any(variance > 0):
+            uncertain = (s + b) * np.log1p(s * b / (b * b + (s + b) * variance))
+            uncertain -= b * b / variance * np.log1p(variance * s / (b * (b + variance)))
+            half = np.where(variance > 0, uncertain, half)
+        return np.where(b > 0, np.sign(s) * np.sqrt(2 * np.maximum(half, 0)), np.nan)
+
+
+def _s_over_sqrt_b(counts: Counts, _: CutSettings) -> Numbers:
+    return counts.signal / np.sqrt(counts.background)
+
+
+def _cross_section(counts: Counts, settings: CutSettings) -> Numbers:
+    variance = counts.signal + counts.background
+    if not settings.statistical_only:
+        simulated = counts.signal_variance + counts.background_variance + counts.guard
+        variance = variance + simulated + counts.total_systematic_variance
+    return np.where(counts.signal > 0, np.sqrt(variance) / counts.signal, np.nan)
+
+
+def _asimov(counts: Counts, settings: CutSettings) -> Numbers:
+    variance = counts.background_variance + counts.guard + counts.systematic_variance
+    return asimov_z(counts.signal, counts.background, 0.0 if settings.statistical_only else variance)
+
+
+def _punzi(counts: Counts, settings: CutSettings) -> Numbers:
+    """Punzi, arXiv:physics/0308063."""
+    return counts.signal / counts.signal_before / (settings.sigma / 2 + np.sqrt(counts.background))
+
+
+_MERITS: dict[str, Callable[[Counts, CutSettings], Numbers]] = {
+    "s_over_sqrt_b": _s_over_sqrt_b,
+    "cross_section": _cross_section,
+    "asimov": _asimov,
+    "punzi": _punzi,
+}
+
+
+def figure_of_merit(counts: Counts, settings: CutSettings) -> Numbers:
+    """The criterion's figure; S/sqrt(B) for those that meet a given value. NaN where it has none."""
+    with np.errstate(all="ignore"):
+        counts = replace(counts, signal=np.asarray(counts.signal), background=np.asarray(counts.background))
+        figure = _MERITS.get(settings.criterion, _s_over_sqrt_b)(counts, settings)
+    return np.where(np.isfinite(figure), figure, np.nan)
+
+
+def figure_of_merit_error(counts: Counts, settings: CutSettings) -> Numbers:
+    """The effect of the simulation's statistics, by linear propagation."""
+    step, centre = 1e-4, figure_of_merit(counts, settings)
+    moved = (
+        replace(counts, signal=counts.signal + step * np.sqrt(counts.signal_variance)),
+        replace(counts, background=counts.background + step * np.sqrt(counts.background_variance)),
+    )
+    return np.hypot(*((figure_of_merit(each, settings) - centre) / step for each in moved))
+
+
+def needs_systematics(settings: CutSettings) -> bool:
+    """Whether the criterion depends on them."""
+    return settings.criterion in ("cross_section", "asimov") and not settings.statistical_only

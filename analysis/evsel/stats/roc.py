@@ -1,0 +1,66 @@
+"""The weighted ROC curve and the area under it."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from evsel.arrays import Floats, Integers
+from evsel.records import Roc
+from evsel.stats.scan import Ranked, running
+
+_GRID = np.concatenate([[0.0, 0.002, 0.005], np.linspace(0.01, 1, 100)])
+
+
+def roc(signal: Ranked, background: Ranked, events: tuple[Integers, Integers] | None = None) -> Roc:
+    """The curve of all folds together, and the spread of the single folds.
+
+    The area is the weighted probability that a signal event outscores a background event, with ties
+    counted half and the weights' signs kept. Its error is that of DeLong, DeLong and Clarke-Pearson
+    (1988), weighted; it covers the finite test sample, not the randomness of the training. `events`
+    identifies each row, in the order before ranking, where rows can be candidates of one event.
+    """
+    beaten, beating = _neighbours(signal, background), _neighbours(background, signal)
+    wins = 1 - _share_above(background.weight, beaten)
+    auc = float((signal.weight * wins).sum() / signal.weight.sum())
+    variance = 0.0
+    for number, (ranked, placement) in enumerate(
+        [(signal, wins), (background, _share_above(signal.weight, beating))]
+    ):
+        influence = ranked.weight * (placement - auc) / ranked.weight.sum()
+        if events:
+            influence = np.bincount(
+                np.unique(events[number][ranked.order], return_inverse=True)[1], influence
+            )
+        variance += float(np.square(influence).sum())
+    curve = _curve(signal.weight, background.weight, beaten[1])
+    aucs, curves = [], []
+    folds = [ranked.cell % ranked.shape[1] for ranked in (signal, background)]
+    for fold in range(signal.shape[1]):
+        rows = np.flatnonzero(folds[0] == fold)
+        s, b = signal.weight[rows], background.weight * (folds[1] == fold)
+        if s.sum() > 0 and b.sum() > 0:
+            aucs.append(float((s * (1 - _share_above(b, beaten[:, rows]))).sum() / s.sum()))
+            curves.append(_curve(s, b, beaten[1, rows]))
+    low, high = np.min(curves or [curve], axis=0), np.max(curves or [curve], axis=0)
+    return Roc(auc, math.sqrt(variance), aucs, _GRID.tolist(), curve.tolist(), low.tolist(), high.tolist())
+
+
+def _neighbours(ours: Ranked, theirs: Ranked) -> Integers:
+    """For each of our events, how many of theirs score higher, and how many at least as high."""
+    rising, wanted = -theirs.score, -ours.score
+    return np.stack(
+        [np.searchsorted(rising, wanted, side="left"), np.searchsorted(rising, wanted, side="right")]
+    )
+
+
+def _share_above(weights: Floats, neighbours: Integers) -> Floats:
+    return np.asarray(running(weights, neighbours).mean(axis=0) / weights.sum())
+
+
+def _curve(signal: Floats, background: Floats, n_background: Integers) -> Floats:
+    """The background efficiency of the tightest cut that reaches each signal efficiency of the grid."""
+    reached = np.maximum.accumulate(np.cumsum(signal) / signal.sum())
+    last = np.searchsorted(reached, _GRID - 1e-12).clip(max=len(signal) - 1)
+    return np.where(_GRID > 0, running(background, n_background[last]) / background.sum(), 0.0)

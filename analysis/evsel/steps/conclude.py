@@ -1,0 +1,69 @@
+"""Choose the cuts, validate them, and gather the result."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from evsel.config.analysis import SIGNAL_REGION, Analysis, Variable
+from evsel.events.views import Events
+from evsel.records import Result, Survey, Training
+from evsel.steps.inputs import Trained, open_events
+from evsel.steps.plan import TRAINED, Plan
+from evsel.steps.tallies import cautions, selection
+from evsel.steps.tallies.distributions import distributions
+from evsel.steps.tallies.region import Quantity, Region
+from evsel.steps.tallies.validation import validate
+from evsel.storage import load, save
+
+
+def run(plan: Plan, *, cores: int) -> None:
+    """Write the result."""
+    trainings = {name: load(Trained, folder / TRAINED).training for name, folder in plan.classifiers.items()}
+    save(conclude(open_events(plan, scored=True), load(Survey, plan.survey), trainings), plan.result)
+
+
+def conclude(events: Events, survey: Survey, trainings: Mapping[str, Training]) -> Result:
+    """All that depends on the classifiers and the cut."""
+    analysis, use = events.analysis, events.analysis.classifier_in_use
+    classifiers = {
+        name: selection.describe_classifier(events, name, trainings[name], scan, cut)
+        for name, (scan, cut) in selection.set_cuts(events).items()
+    }
+    regions, plotted, shapes = {}, [], []
+    for name in analysis.all_regions:
+        before = Region(events, name)
+        regions[name] = validate(before, use, survey.comparisons.get(name, []))
+        if use:
+            scores = analysis.classifiers if name == SIGNAL_REGION else [use]
+            records, score_shapes = distributions(
+                before, [Quantity(score, is_score=True) for score in scores]
+            )
+            plotted += [record for record in records if record.variable == use]
+            plotted += distributions(Region(events, name, "after", use), _plotted_after_cut(analysis))[0]
+            shapes += score_shapes
+    after, has_signal_region = Region(events, SIGNAL_REGION, "after", use), SIGNAL_REGION in regions
+    selected = classifiers[use].selected if use else None
+    if selected is None and analysis.named("signal"):
+        selected = selection.selected(events, None)
+    return Result(
+        survey=survey,
+        blinded=analysis.blinding != "none",
+        use=use,
+        selected=selected,
+        classifiers=classifiers,
+        regions=regions,
+        distributions=plotted,
+        shapes=shapes,
+        systematics=selection.systematic_yields(after) if has_signal_region else {},
+        measurement=selection.measurement(after) if has_signal_region else None,
+        warnings=[*cautions.about_result(after, classifiers, regions), *survey.warnings],
+    )
+
+
+def _plotted_after_cut(analysis: Analysis) -> list[Quantity]:
+    wishes = {name: analysis.variables.get(name, Variable()).after_cut for name in analysis.plotted}
+    return [
+        Quantity(name)
+        for name, wish in wishes.items()
+        if wish or (wish is None and name not in analysis.features)
+    ]

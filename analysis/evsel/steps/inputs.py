@@ -1,0 +1,32 @@
+"""The products of earlier steps, opened for a later one."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from evsel.events.catalogue import Catalogue
+from evsel.events.folds import FoldRule
+from evsel.events.scores import Scores
+from evsel.events.views import Events
+from evsel.records import Training
+from evsel.steps.plan import SCORES, TABLES, TRAINED, Plan
+from evsel.storage import load
+
+
+@dataclass(frozen=True)
+class Trained:
+    """What a classifier's folder holds beside its models and scores."""
+
+    training: Training
+    fold_rule: FoldRule
+
+
+def open_events(plan: Plan, *, scored: bool = False) -> Events:
+    """The events of a plan; no step gets them while a control region would show blinded ones."""
+    catalogue = load(Catalogue, plan.catalogue)
+    folders = plan.classifiers if scored else {}
+    scores = {name: Scores(catalogue, folder / SCORES) for name, folder in folders.items()}
+    rule = next((load(Trained, folder / TRAINED).fold_rule for folder in folders.values()), None)
+    events = Events(plan.analysis, catalogue, TABLES, scores, rule)
+    events.refuse_overlap()
+    return events

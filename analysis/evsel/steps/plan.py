@@ -1,0 +1,110 @@
+"""What a run will compute, and where each product is kept.
+
+Each product's name holds a digest of all that it depends on: settings, input files, the user's code
+and evsel's. So a product that exists is up to date, and no stale one can be taken for it.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from evsel.config.analysis import Analysis
+from evsel.config.loader import Settings
+from evsel.events.recipe import file_state, recipe_for
+from evsel.storage import code_version, digest
+from evsel.toys.files import DEMO_FILES
+
+CACHE = Path(".evsel")
+TABLES = CACHE / "tables"
+PLOTS = CACHE / "plots"
+MODELS, SCORES, TRAINED = "models", "scores", "trained.json"
+"""The content of a classifier's folder."""
+
+_LOOK: dict[str, Any] = {
+    "name": True,
+    "plots": True,
+    "chunk_size": True,
+    "samples": {"__all__": {"label", "colour", "files"}},
+    "variables": {"__all__": {"label", "unit", "log"}},
+}
+_CLASSIFYING = dict.fromkeys(["classifiers", "use", "cut", "folds", "seed", "negative_weights"], True)
+_NOT_TRAINED_ON = dict.fromkeys(["classifiers", "use", "cut", "variables", "blind", "systematics"], True)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A snapshot of the settings, so that an edit during a run cannot reach half of it."""
+
+    settings: Settings
+    catalogue: Path
+    classifiers: dict[str, Path]
+    """A folder for each, with its models and scores."""
+    trained: Path
+    survey: Path
+    drawn: Path
+    result: Path
+    published: Path
+    """Exists only while `results` shows this plan. It holds the headline."""
+
+    @property
+    def analysis(self) -> Analysis:
+        """The settings of the analysis."""
+        return self.settings.analysis
+
+    @property
+    def results(self) -> Path:
+        """The folder that users read."""
+        return Path("results") / self.analysis.name
+
+    @property
+    def logs(self) -> Path:
+        """Where each step leaves its time and memory."""
+        return CACHE / "logs" / self.analysis.name
+
+
+def toy_files(settings: Settings) -> list[str]:
+    """The input files that the workflow generates."""
+    return [str(Path(settings.toy_folder) / name) for name in DEMO_FILES] if settings.toy_folder else []
+
+
+def make_plan(settings: Settings) -> Plan:
+    """Name every product of an analysis, without opening an event file."""
+    analysis, generated = settings.analysis, toy_files(settings)
+
+    def without(*groups: dict[str, Any]) -> dict[str, Any]:
+        return analysis.model_dump(exclude={key: value for group in groups for key, value in group.items()})
+
+    inputs = {
+        name: [
+            recipe_for(settings, name).key(),
+            [path if path in generated else file_state(path) for path in paths],
+        ]
+        for name, paths in settings.files.items()
+    }
+    events = digest(code_version(), inputs, analysis.toys, _checked(analysis))
+    classifiers = {
+        name: CACHE / "classifiers" / digest(events, without(_LOOK, _NOT_TRAINED_ON), classifier)
+        for name, classifier in analysis.classifiers.items()
+    }
+    result = digest(events, without(_LOOK))
+    survey = digest(events, without(_LOOK, _CLASSIFYING), bool(classifiers), analysis.blinding)
+    survey = result if analysis.blinding == "above_cut" else survey
+    records = CACHE / "records"
+    return Plan(
+        settings,
+        catalogue=records / f"catalogue-{events}.json",
+        classifiers=classifiers,
+        trained=records / f"trained-{digest(sorted(classifiers.values()))}",
+        survey=records / f"survey-{survey}.json",
+        drawn=records / f"drawn-{digest(survey, without(_CLASSIFYING))}",
+        result=records / f"result-{result}.json",
+        published=CACHE / "published" / analysis.name / digest(result, analysis),
+    )
+
+
+def _checked(analysis: Analysis) -> list[object]:
+    """What the checks for leaking features depend on; they run while the files are bound."""
+    sources = [sample.from_regions for sample in analysis.samples.values()]
+    return [sources, sorted(analysis.features)] if analysis.classifiers else []

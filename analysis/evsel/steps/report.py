@@ -1,0 +1,22 @@
+"""Write what users read."""
+
+import shutil
+
+from evsel.records import Result
+from evsel.report.headline import headline
+from evsel.report.publish import publish
+from evsel.steps.plan import MODELS, PLOTS, Plan
+from evsel.storage import atomically, load
+
+
+def run(plan: Plan, *, cores: int) -> None:
+    """Replace the results folder's content with this plan's."""
+    result = load(Result, plan.result)
+    # From here on the folder no longer shows any earlier plan.
+    shutil.rmtree(plan.published.parent, ignore_errors=True)
+    models = {name: folder / MODELS for name, folder in plan.classifiers.items()}
+    publish(result, plan.analysis, plan.results, plot_cache=PLOTS, models=models, cores=cores)
+    with atomically(plan.published) as scratch:
+        scratch.write_text(
+            f"{headline(result, plan.analysis)}\n\nReport: {plan.results / 'report.html'}", "utf-8"
+        )

@@ -1,0 +1,73 @@
+"""All that can be said of the events before any classifier."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from evsel.config.analysis import SIGNAL_REGION
+from evsel.events import columns
+from evsel.events.views import Events
+from evsel.records import Correlations, Survey
+from evsel.stats.binning import thinned
+from evsel.stats.correlation import correlation_matrix
+from evsel.steps.inputs import open_events
+from evsel.steps.plan import Plan
+from evsel.steps.tallies import cautions
+from evsel.steps.tallies.cutflow import cutflow
+from evsel.steps.tallies.distributions import distributions
+from evsel.steps.tallies.region import Quantity, Region
+from evsel.steps.tallies.selection import set_cuts
+from evsel.steps.tallies.validation import compare_shapes, is_tested, tested_variables
+from evsel.storage import save
+
+_CORRELATED_EVENTS = 100_000
+
+
+def run(plan: Plan, *, cores: int) -> None:
+    """Write the survey. With `blind: above_cut`, what may be shown depends on the cuts."""
+    events = open_events(plan, scored=plan.analysis.blinding == "above_cut")
+    if events.scores:
+        set_cuts(events)
+    save(survey(events), plan.survey)
+
+
+def survey(events: Events) -> Survey:
+    """The cutflow, the distributions and the tests of the features."""
+    analysis = events.analysis
+    cautions.refuse_separating_features(events)
+    regions = [Region(events, name) for name in analysis.all_regions]
+    histograms = [distributions(region, [Quantity(name) for name in analysis.plotted]) for region in regions]
+    has_ids = any(analysis.samples[name].event_id or analysis.event_id for name in analysis.named("data"))
+    return Survey(
+        cutflow={name: cutflow(events, name) for name in events.catalogue.samples},
+        n_duplicates=events.n_duplicates() if has_ids else None,
+        negative_share={
+            name: _negative_share(events, name) for name, s in analysis.samples.items() if s.is_simulated
+        },
+        distributions=[record for records, _ in histograms for record in records],
+        shapes=[record for _, records in histograms for record in records],
+        correlations=_correlations(events),
+        comparisons={r.name: compare_shapes(r, tested_variables(analysis)) for r in regions if is_tested(r)},
+        warnings=cautions.about_inputs(events),
+    )
+
+
+def _negative_share(events: Events, name: str) -> float:
+    table = events.table(name)
+    preselected = table.column(columns.PRESELECTED) == columns.PASSES
+    return np.count_nonzero((table.column(columns.WEIGHT) < 0) & preselected) / max(
+        np.count_nonzero(preselected), 1
+    )
+
+
+def _correlations(events: Events) -> list[Correlations]:
+    analysis, records = events.analysis, []
+    if len(analysis.features) < 2 or SIGNAL_REGION not in analysis.all_regions:
+        return []
+    for role in ("signal", "background"):
+        view = events.together(analysis.named(role), SIGNAL_REGION)
+        view = view.sliced(thinned(len(view), _CORRELATED_EVENTS))
+        if view.weight.sum() > 0:
+            matrix = correlation_matrix([view.values(name) for name in analysis.features], view.weight)
+            records.append(Correlations(role, list(analysis.features), matrix))
+    return records

@@ -1,0 +1,1 @@
+"""Views of events to result records, for the steps `survey` and `conclude`."""

@@ -1,0 +1,180 @@
+"""What a user should know before trusting the numbers. Nothing here looks at blinded data."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from evsel.arrays import Floats
+from evsel.config.analysis import SIGNAL_REGION
+from evsel.errors import SettingsError, listing
+from evsel.events import columns
+from evsel.events.leaks import tells_regions_apart
+from evsel.events.views import Events, View
+from evsel.records import ClassifierResult, RegionResult
+from evsel.stats.binning import thinned
+from evsel.steps.tallies.region import Region
+from evsel.steps.tallies.selection import has_repeats, signal_in_sources
+from evsel.steps.tallies.validation import is_tested
+
+_ENOUGH_TO_JUDGE = 30
+_TRUTH = re.compile(r"(?<![a-z])(gen(?![a-z])|Gen[A-Z]|gen[A-Z]|LHE|(?i:truth|true(id)?(?![a-z])))|Flavour\b")
+
+
+def about_inputs(events: Events) -> list[str]:
+    """Warnings that need no classifier."""
+    return [
+        *_files(events),
+        *_values(events),
+        *_backgrounds(events),
+        *_leaks(events),
+        *_idle_systematics(events),
+    ]
+
+
+def about_result(
+    after: Region, classifiers: Mapping[str, ClassifierResult], regions: Mapping[str, RegionResult]
+) -> Iterator[str]:
+    """Warnings about the cut and the control regions. `after` is the signal region after the cut."""
+    analysis = after.events.analysis
+    for name, region in regions.items():
+        if region.verdict == "disagrees":
+            worst = region.comparisons[0]
+            yield f"Data and prediction disagree in {name!r}: {worst.name}, {worst.effect}."
+    for name, classifier in classifiers.items():
+        yield from _about_cut(name, classifier, analysis.cut.is_optimised, is_used=name == after.classifier)
+    if SIGNAL_REGION not in analysis.all_regions:
+        return
+    if few := [
+        f"{name} ({n})" for name in analysis.named("background") if (n := len(after.view([name]))) < 3
+    ]:
+        yield (
+            f"Fewer than three events are left in the signal region of {listing(few, 12)}, so these "
+            "backgrounds are poorly known; simulate more events or loosen the selection."
+        )
+    signal = float(after.view(analysis.named("signal")).weight.sum())
+    if signal > 0 and (share := signal_in_sources(after) / signal) > 0.01:
+        yield (
+            f"Signal in the source regions raises the backgrounds from data by {share:.1%} of the selected "
+            "signal. The measurement corrects for it; the figure of merit does not."
+        )
+
+
+def refuse_separating_features(events: Events) -> None:
+    """Refuse a feature whose values in a background's source region all lie beside those in its target."""
+    analysis = events.analysis
+    simulated = [name for name, sample in analysis.samples.items() if sample.is_simulated]
+    for name, sample in analysis.samples.items():
+        for target, source in sample.from_regions.items() if analysis.classifiers else ():
+            views = (
+                events.together(simulated, target),
+                events.together([*simulated, *analysis.named("data")], source),
+            )
+            if features := _separating(analysis.features, *views):
+                key = ("samples", name, "from_regions", target)
+                raise SettingsError.at(key, tells_regions_apart(set(features), source, target))
+
+
+def _about_cut(
+    name: str, classifier: ClassifierResult, is_optimised: bool, *, is_used: bool
+) -> Iterator[str]:
+    cut = classifier.cut
+    if not cut.reached:
+        yield (
+            f"No cut on {name!r} meets the floor {cut.floor}, so nothing is cut; simulate more background."
+            if is_optimised
+            else f"No cut on {name!r} has the purity asked for; its purest cut is shown."
+        )
+    elif is_used and cut.floor:
+        yield f"The floor {cut.floor} decided the cut on {name!r}: a tighter one would rest on too little background."
+    elif is_used and not is_optimised and not classifier.selected.meets_floors:
+        yield f"The cut on {name!r} leaves too little simulated background to trust B; loosen it or simulate more."
+
+
+def _files(events: Events) -> Iterator[str]:
+    analysis = events.analysis
+    anonymous = [
+        name for name in analysis.named("data") if not (analysis.samples[name].event_id or analysis.event_id)
+    ]
+    if len({file.path for name in anonymous for file in events.catalogue.samples[name].files}) > 1:
+        yield "There are several data files and no event_id, so an event that is in two of them counts twice."
+    simulated = [name for name, sample in analysis.samples.items() if sample.is_simulated]
+    if repeats := [name for name in simulated if has_repeats(events.table(name).column(columns.KEY))]:
+        yield (
+            f"Rows of {listing(repeats)} share an event_id. They are candidates of one event and share a fold, but "
+            "the errors of yields and the tests in control regions take each row as independent."
+        )
+
+
+def _values(events: Events) -> Iterator[str]:
+    analysis = events.analysis
+    visible = [
+        n for n in events.catalogue.samples if analysis.samples[n].is_simulated or analysis.blinding == "none"
+    ]
+    for variable in analysis.plotted:
+        files = [file for name in visible for file in events.catalogue.samples[name].files]
+        if count := sum(file.infinite.get(columns.value(variable), 0) for file in files):
+            yield f"{variable!r} is infinite for {count:,} events, and is treated as absent there."
+    for region in analysis.all_regions:
+        codes = [events.table(name).column(columns.region(region)) for name in visible]
+        if count := sum(np.count_nonzero(each == columns.UNKNOWN) for each in codes):
+            yield (
+                f"The region {region!r} asks for a value that {count:,} preselected events lack, so they are not "
+                "in it; state what you mean with exists() or fill()."
+            )
+
+
+def _backgrounds(events: Events) -> Iterator[str]:
+    analysis = events.analysis
+    for region in (Region(events, name) for name in analysis.all_regions):
+        for name in analysis.named("background"):
+            sample = analysis.samples[name]
+            if sample.from_regions and region.name not in sample.from_regions:
+                if is_tested(region) or region.name == SIGNAL_REGION:
+                    yield f"{name!r} has no source for {region.name!r} under from_regions, so it is zero there."
+            elif sample.from_regions and (total := region.view([name]).weight.sum()) < 0:
+                yield f"{name!r} is negative ({total:.4g}) in {region.name!r}: simulation exceeds the data in its source."
+
+
+def _leaks(events: Events) -> Iterator[str]:
+    analysis = events.analysis
+    if not analysis.classifiers:
+        return
+    classes = [events.together(analysis.named(role), SIGNAL_REGION) for role in ("signal", "background")]
+    for feature in _separating(analysis.features, *classes):
+        yield f"The feature {feature!r} alone separates signal from background completely: it is probably a leak of the label."
+    # With data, a branch that only simulation has is refused when the files are checked.
+    for feature in [] if analysis.named("data") else analysis.features:
+        if _TRUTH.search(f"{feature} {analysis.define.get(feature, '')}"):
+            yield f"The feature {feature!r} looks like generator truth, which data will lack: it is probably a leak."
+
+
+def _separating(features: list[str], first: View, second: View) -> list[str]:
+    if min(len(first), len(second)) < _ENOUGH_TO_JUDGE:
+        return []
+    # Samples that overlap in a few of their events overlap, which is the usual and the quick answer.
+    few = [view.sliced(thinned(len(view), 1000)) for view in (first, second)]
+    suspects = [name for name in features if _are_apart(few[0].values(name), few[1].values(name))]
+    return [name for name in suspects if _are_apart(first.values(name), second.values(name))]
+
+
+def _are_apart(first: Floats, second: Floats) -> bool:
+    gaps = [np.isnan(values) for values in (first, second)]
+    if gaps[0].all() or gaps[1].all():
+        return not (gaps[0].any() and gaps[1].any())
+    return bool(np.nanmax(first) < np.nanmin(second) or np.nanmax(second) < np.nanmin(first))
+
+
+def _idle_systematics(events: Events) -> Iterator[str]:
+    analysis = events.analysis
+    for name, systematic in analysis.systematics.items():
+        sides = [variation for variation in events.variations if variation.systematic == name]
+        tables = [
+            events.table(sample) for sample in analysis.touched_by(systematic) if systematic.scale is None
+        ]
+        if any(table.n_rows for table in tables) and not any(
+            t.changes_anything(v) for t in tables for v in sides
+        ):
+            yield f"The systematic {name!r} changes nothing that the analysis uses."

@@ -1,0 +1,41 @@
+"""The cutflow of each sample."""
+
+from __future__ import annotations
+
+import math
+
+from evsel.config.analysis import SIGNAL_REGION
+from evsel.events.views import Events
+from evsel.records import CutflowRow, Yield
+from evsel.stats.intervals import efficiency
+
+
+def cutflow(events: Events, name: str) -> list[CutflowRow]:
+    """While anything is blinded, data has no numbers: a subtraction would reveal the hidden count."""
+    analysis, sample, tables = events.analysis, events.analysis.samples[name], events.catalogue.samples[name]
+    cuts = ["all", *analysis.preselection]
+    if sample.role == "data" and analysis.blinding != "none":
+        return [CutflowRow(cut, None, None, None) for cut in cuts]
+    n_events, n_unknown = tables.counts()
+    sums = [
+        tables.sums(row) if sample.is_simulated else (float(n), float(n)) for row, n in enumerate(n_events)
+    ]
+    factor = events.normalisations[name].factor
+    return [
+        CutflowRow(
+            cut,
+            Yield(n, None, None)
+            if sample.has_unknown_yield
+            else Yield(n, sum_w * factor, math.sqrt(sum_w2) * factor),
+            unknown,
+            efficiency(sum_w, sum_w2, *sums[0]),
+        )
+        for cut, n, unknown, (sum_w, sum_w2) in zip(cuts, n_events, n_unknown, sums, strict=True)
+    ]
+
+
+def cutflow_in_words(events: Events, name: str) -> str:
+    """The numbers of a signal's or a background's events, down to the signal region, on one line."""
+    rows = cutflow(events, name) if name in events.catalogue.samples else []
+    counts = [f"{row.cut} {row.count.n_events:,}" for row in rows if row.count]
+    return " -> ".join([*counts, f"signal region {len(events.view(name, SIGNAL_REGION)):,}"])

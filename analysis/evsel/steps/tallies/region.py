@@ -1,0 +1,131 @@
+"""One region, before or after the cut: its yields and its histograms with systematics."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from evsel.arrays import Floats
+from evsel.events.recipe import Variation
+from evsel.events.views import Events, View
+from evsel.records import Stage, Yield, Yields
+from evsel.stats.agreement import Binned
+from evsel.stats.binning import bin_numbers
+from evsel.stats.intervals import yield_of
+
+
+@dataclass(frozen=True)
+class Quantity:
+    """A variable or, with `is_score`, the score of the classifier of this name."""
+
+    name: str
+    is_score: bool = False
+
+    def __call__(self, view: View) -> Floats:
+        return view.score(self.name) if self.is_score else view.values(self.name)
+
+
+Axis = tuple[Callable[[View], Floats], Floats]
+"""What to histogram, and the inner edges."""
+
+
+@dataclass(frozen=True)
+class Filled:
+    """Histograms whose last bin holds the events without a value."""
+
+    total: Binned
+    samples: dict[str, Floats]
+    """For each signal and background, the sums of weights and of their squares."""
+
+
+@dataclass(frozen=True)
+class Region:
+    """The events of a region, after the cut of `classifier` if one is given."""
+
+    events: Events
+    name: str
+    stage: Stage = "before"
+    classifier: str | None = None
+    is_masked: bool = False
+    """Leaves out of the prediction too what is blinded in data."""
+
+    @property
+    def predicted(self) -> list[str]:
+        """The samples that make up the prediction."""
+        samples = self.events.analysis.samples
+        return [
+            name for name, sample in samples.items() if sample.role != "data" and not sample.has_unknown_yield
+        ]
+
+    def view(self, samples: Sequence[str], variation: Variation | None = None) -> View:
+        """The events of some samples."""
+        view = self.events.together(samples, self.name, variation).after_cut(self.classifier)
+        return view.where(~view.is_hidden()) if self.is_masked else view
+
+    def data(self) -> View:
+        """The data that may be seen."""
+        return self.view(self.events.analysis.named("data"))
+
+    def masked(self) -> Region:
+        """The part of the signal region in which data are visible."""
+        return replace(self, is_masked=True)
+
+    def count(self, samples: Sequence[str]) -> Yield | None:
+        """The yield of some samples together; None if there are none, or if they hold blinded events."""
+        view = self.view(samples)
+        if not samples or view.is_partial:
+            return None
+        is_unknown = any(self.events.analysis.samples[name].has_unknown_yield for name in samples)
+        return Yield(len(view), None, None) if is_unknown else yield_of(view.weight)
+
+    def shifts(self, samples: Sequence[str]) -> dict[Variation, float]:
+        """By how much each variation moves the yield of some samples."""
+        nominal = self.view(samples).weight.sum()
+        return {v: float(self.view(samples, v).weight.sum() - nominal) for v in self.events.variations}
+
+    def yields(self) -> Yields:
+        """The yields by sample, by process and by role."""
+        analysis, shares = self.events.analysis, self.events.variations
+        variance = sum(
+            shares[variation] * shift**2 for variation, shift in self.shifts(self.predicted).items()
+        )
+        return Yields(
+            samples={name: self.count([name]) for name in analysis.samples},
+            processes={process: self.count(names) for process, names in analysis.processes.items()},
+            signal=self.count(analysis.named("signal")),
+            background=self.count(analysis.named("background")),
+            prediction=self.count(self.predicted),
+            prediction_systematic=math.sqrt(variance),
+            data=self.count(analysis.named("data")),
+        )
+
+    def fill(self, axes: Sequence[Axis]) -> list[Filled]:
+        """Histogram several quantities, making each variation's view only once."""
+        if not axes:
+            return []
+        analysis = self.events.analysis
+        names = [name for name, sample in analysis.samples.items() if sample.role != "data"]
+        by_sample = {name: _histograms(self.view([name]), axes, squares=True) for name in names}
+        varied = [
+            (math.sqrt(share), _histograms(self.view(self.predicted, variation), axes))
+            for variation, share in self.events.variations.items()
+        ]
+        filled = []
+        for number, (data,) in enumerate(_histograms(self.data(), axes)):
+            samples = {name: histograms[number] for name, histograms in by_sample.items()}
+            total, variance = sum((samples[name] for name in self.predicted), np.zeros((2, len(data))))
+            shifts = np.array([root * (histograms[number][0] - total) for root, histograms in varied])
+            filled.append(Filled(Binned(data, total, variance, shifts.reshape(-1, len(data))), samples))
+        return filled
+
+
+def _histograms(view: View, axes: Sequence[Axis], *, squares: bool = False) -> list[Floats]:
+    weights = [view.weight, np.square(view.weight)] if squares else [view.weight]
+    histograms = []
+    for quantity, inner_edges in axes:
+        numbers = bin_numbers(quantity(view), inner_edges).astype(np.intp)
+        histograms.append(np.array([np.bincount(numbers, w, len(inner_edges) + 2) for w in weights], float))
+    return histograms

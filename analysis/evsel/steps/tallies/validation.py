@@ -1,0 +1,89 @@
+"""Control regions: data against prediction."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from evsel.config.analysis import SIGNAL_REGION, Analysis
+from evsel.config.samples import Ratio
+from evsel.records import Comparison, RegionResult, Verdict
+from evsel.stats.agreement import compare_pass_fraction, compare_shape, compare_yield, is_thin, judge
+from evsel.stats.binning import comparison_edges
+from evsel.steps.tallies.region import Quantity, Region
+
+
+def defines_background(analysis: Analysis, region: str) -> bool:
+    """Whether a background from data is taken from this region, so that agreement there means nothing."""
+    return any(
+        region in sample.from_regions.values()
+        or (isinstance(sample.factor, Ratio) and region in sample.factor.ratio)
+        for sample in analysis.samples.values()
+    )
+
+
+def is_tested(region: Region) -> bool:
+    """Whether this is a control region in which data can be compared with a prediction."""
+    analysis = region.events.analysis
+    has_both = bool(analysis.named("data") and analysis.named("background"))
+    return has_both and region.name != SIGNAL_REGION and not defines_background(analysis, region.name)
+
+
+def tested_variables(analysis: Analysis) -> list[Quantity]:
+    """The features or, in an analysis without any, the plotted variables."""
+    return [Quantity(name) for name in analysis.features or analysis.plotted]
+
+
+def compare_shapes(region: Region, quantities: Sequence[Quantity]) -> list[Comparison]:
+    """One test for each quantity that has enough events."""
+    prediction = region.view(region.predicted)
+    axes = [(quantity, comparison_edges(quantity(prediction), prediction.weight)) for quantity in quantities]
+    return [
+        Comparison("shape", region.stage, quantity.name, quantity.is_score, *outcome)
+        for (quantity, edges), filled in zip(axes, region.fill(axes), strict=True)
+        if (outcome := compare_shape(filled.total, edges))
+    ]
+
+
+def validate(before: Region, classifier: str | None, earlier: Sequence[Comparison]) -> RegionResult:
+    """A region's yields and verdict. `earlier` are the tests of the features before the cut."""
+    after = replace(before, stage="after", classifier=classifier)
+    yields = before.yields()
+    signal, total = yields.signal and yields.signal.value, yields.prediction and yields.prediction.value
+    verdict: Verdict | None = None
+    p_value, comparisons = None, []
+    if is_tested(before):
+        comparisons = sorted([*earlier, *_compare(before, after)], key=lambda comparison: comparison.p_value)
+        error = (yields.prediction and yields.prediction.error) or 0.0
+        verdict, p_value = judge(comparisons, has_few_events=is_thin(total or 0.0, error**2))
+    elif defines_background(before.events.analysis, before.name):
+        verdict = "defines a background"
+    share = signal / total if isinstance(signal, float) and isinstance(total, float) and total > 0 else None
+    return RegionResult(
+        yields, after.yields() if classifier else yields, share, verdict, p_value, comparisons
+    )
+
+
+def _compare(before: Region, after: Region) -> list[Comparison]:
+    classifier = after.classifier
+    (split,) = before.fill(
+        [
+            (
+                lambda view: view.passes(classifier).astype(float) if classifier else np.ones(len(view)),
+                np.array([0.5]),
+            )
+        ]
+    )
+    comparisons = [Comparison("yield", "before", None, False, *o) for o in [compare_yield(split.total)] if o]
+    if classifier is None:
+        return comparisons
+    two_bins = split.total.merged([0, 1])
+    if outcome := compare_pass_fraction(two_bins):
+        comparisons.append(Comparison("pass fraction", "after", None, False, *outcome))
+    if outcome := compare_yield(two_bins.merged([1])):
+        comparisons.append(Comparison("yield", "after", None, False, *outcome))
+    score = Quantity(classifier, is_score=True)
+    variables = tested_variables(before.events.analysis)
+    return comparisons + compare_shapes(before, [score]) + compare_shapes(after, [score, *variables])

@@ -1,0 +1,114 @@
+# The rules of an evsel analysis. Every output's name holds a digest of what it depends on, so the
+# rules need no params: Snakemake sees a change as a missing file.
+
+from evsel.steps.plan import toy_files
+from evsel.storage import code_version
+from evsel.workflow.start import start
+from evsel.workflow.terminal import show_headline
+
+PLAN, STEP = start(workflow)
+CORES = workflow.resource_settings.cores or 1
+TRAINED = [PLAN.trained] if PLAN.classifiers else []
+
+# Beside the training, the survey and its plots claim no core, and fill the time that it leaves idle.
+IS_BESIDE = bool(TRAINED) and CORES > 1 and PLAN.analysis.blinding != "above_cut"
+
+
+onsuccess:
+    show_headline(PLAN)
+
+
+rule all:
+    input:
+        PLAN.published,
+        PLAN.results / "report.html",
+        PLAN.results / "summary.json",
+    default_target: True
+
+
+if PLAN.settings.toy_folder:
+
+    rule toys:
+        output:
+            toy_files(PLAN.settings),
+        params:
+            version=f"{code_version()} {PLAN.analysis.toys.seed}",
+        threads: CORES
+        message:
+            "Generating toy events"
+        shell:
+            "{STEP} toys {threads}"
+
+
+rule events:
+    input:
+        toy_files(PLAN.settings),
+    output:
+        PLAN.catalogue,
+    threads: CORES
+    message:
+        "Selecting events"
+    shell:
+        "{STEP} events {threads}"
+
+
+rule train:
+    input:
+        PLAN.catalogue,
+    output:
+        PLAN.trained,
+    threads: CORES
+    message:
+        "Training and scoring"
+    shell:
+        "{STEP} train {threads}"
+
+
+rule survey:
+    input:
+        PLAN.catalogue,
+        TRAINED if PLAN.analysis.blinding == "above_cut" else [],
+    output:
+        PLAN.survey,
+    threads: 0 if IS_BESIDE else 1
+    message:
+        "Filling histograms"
+    shell:
+        "{STEP} survey 1"
+
+
+rule draw:
+    input:
+        PLAN.survey,
+    output:
+        PLAN.drawn,
+    threads: 0 if IS_BESIDE else CORES
+    message:
+        "Drawing"
+    shell:
+        "{STEP} draw {CORES}"
+
+
+rule conclude:
+    input:
+        PLAN.survey,
+        TRAINED,
+    output:
+        PLAN.result,
+    message:
+        "Choosing and validating the cut"
+    shell:
+        "{STEP} conclude 1"
+
+
+rule report:
+    input:
+        PLAN.result,
+        PLAN.drawn,
+    output:
+        rules.all.input,
+    threads: CORES
+    message:
+        "Writing the report"
+    shell:
+        "{STEP} report {threads}"

@@ -1,0 +1,66 @@
+"""From Snakemake's command line to a plan."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from evsel.config.loader import load_settings
+from evsel.config.yamlfile import parse_yaml
+from evsel.errors import USER_ERROR_STATUS, EvselError
+from evsel.steps.plan import CACHE, Plan, make_plan
+from evsel.storage import digest, save
+from evsel.toys.files import DEMO_FILES
+from evsel.workflow import CONFIG_VARIABLE
+from evsel.workflow.terminal import keep_quiet
+
+_DEFAULT_CONFIG = Path("configs/default.yaml")
+
+# glibc otherwise returns each large array to the system and faults it in again for the next one.
+_ENVIRONMENT = "MALLOC_TRIM_THRESHOLD_=268435456 MALLOC_MMAP_THRESHOLD_=33554432"
+
+
+def start(workflow: Any) -> tuple[Plan, str]:
+    """Read the settings, and give the plan and the command that runs a step of it.
+
+    After a user's mistake this prints the message and exits.
+    """
+    try:
+        path = _config_path(workflow.overwrite_configfiles or [])
+        settings = load_settings(
+            path, parse_overrides(workflow.config_settings.config_args), toy_files=DEMO_FILES
+        )
+        if settings.problems:
+            from evsel.steps.check import find_problems
+
+            raise EvselError(settings.origins.explain(find_problems(settings, cores=1)))
+    except EvselError as error:
+        print(error, file=sys.stderr, flush=True)
+        # Snakemake would wrap any exception, SystemExit too, in a traceback of the Snakefile.
+        os._exit(USER_ERROR_STATUS)
+    plan = make_plan(settings)
+    saved = CACHE / "plans" / f"{digest(plan)}.json"
+    save(plan, saved)
+    keep_quiet(workflow, plan)
+    return plan, f"{_ENVIRONMENT} {shlex.join([sys.executable, '-P', '-m', 'evsel.steps', str(saved)])}"
+
+
+def parse_overrides(arguments: Sequence[str] | None) -> dict[str, Any]:
+    """Read `--config key=value` arguments; each value is YAML.
+
+    >>> parse_overrides(["use=forest", "cut={criterion: purity, value: 0.9}"])
+    {'use': 'forest', 'cut': {'criterion': 'purity', 'value': 0.9}}
+    """
+    pairs = [argument.partition("=") for argument in arguments or []]
+    return {key: parse_yaml(value, f"--config {key}")[0] for key, _, value in pairs}
+
+
+def _config_path(given: Sequence[Path]) -> Path:
+    paths = [*filter(None, [os.environ.get(CONFIG_VARIABLE)]), *given]
+    if len(paths) > 1:
+        raise EvselError("give one analysis file; change single keys with --config key=value")
+    return Path(os.path.relpath(paths[0])) if paths else _DEFAULT_CONFIG
