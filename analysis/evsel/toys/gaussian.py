@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from evsel.toys.writing import append, new_file
+from evsel.toys.writing import append_to_tree, new_file
 
 SEPARATION = 2.5
 """The distance between the centres, in standard deviations. The best AUC is Phi(2.5 / sqrt(2)) = 0.9615."""
@@ -23,4 +23,4 @@ def write_rare_signal(folder: Path, *, seed: int, n_signal: int, n_background: i
     for name, n, centre, first_event in samples:
         x1, x2 = rng.normal(centre, 1, (2, n))
         with new_file(folder / f"{name}.root", identity=f"gaussian {seed} {n_signal} {n_background}") as file:
-            append(file, "Events", {"x1": x1, "x2": x2, "event": first_event + np.arange(n)})
+            append_to_tree(file, "Events", {"x1": x1, "x2": x2, "event": first_event + np.arange(n)})

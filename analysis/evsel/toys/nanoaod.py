@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ from numpy.random import Generator
 from evsel.arrays import Floats, Integers
 from evsel.toys.detector import Branches, reconstruct, truncate
 from evsel.toys.processes import PROCESSES
-from evsel.toys.writing import append, new_file
+from evsel.toys.writing import append_to_tree, new_file
 
 BASKET_ENTRIES = 20_000
 SIMULATED_VERTICES = 29.0
@@ -59,10 +59,17 @@ def record(
         }
 
 
-def write_nanoaod(path: Path, baskets: Iterable[Branches], *, identity: str, **options: Any) -> None:
+def write_nanoaod(
+    path: Path,
+    baskets: Iterable[Branches],
+    *,
+    identity: str,
+    append: Callable[[Any, str, Branches], None] = append_to_tree,
+    **options: Any,
+) -> None:
     """Write the tree `Events` and, for simulation, the sums of generator weights in `Runs`.
 
-    `identity` and `options` are those of `new_file`.
+    `append` decides between TTree and RNTuple. `identity` and `options` are those of `new_file`.
     """
     weights = []
     with new_file(path, identity=identity, **options) as file:
@@ -71,11 +78,10 @@ def write_nanoaod(path: Path, baskets: Iterable[Branches], *, identity: str, **o
             if "genWeight" in basket:
                 weights.append(basket["genWeight"])
         if weights:
-            append(file, "Runs", run_sums(np.concatenate(weights)))
+            append(file, "Runs", _run_sums(np.concatenate(weights)))
 
 
-def run_sums(generator_weights: Floats) -> Branches:
-    """The one entry of a simulated file's `Runs` tree."""
+def _run_sums(generator_weights: Floats) -> Branches:
     return {
         "run": np.ones(1, np.uint32),
         "genEventCount": np.array([len(generator_weights)], np.int64),

@@ -29,8 +29,19 @@ def new_file(path: Path, *, identity: str, **options: Any) -> Iterator[Any]:
         yield file
 
 
-def append(file: Any, tree: str, branches: Mapping[str, Any]) -> None:
+def append_to_tree(file: Any, tree: str, branches: Mapping[str, Any]) -> None:
     """Add one basket to each branch of a TTree, creating the tree at the first call."""
     if tree not in file:
         file.mktree(tree, {name: ak.type(array).content for name, array in branches.items()})
     file[tree].extend(branches)
+
+
+def append_to_rntuple(file: Any, name: str, branches: Mapping[str, Any]) -> None:
+    """Add one cluster to an RNTuple whose fields are named as the branches of a TTree would be."""
+    fields = {}
+    for branch, array in branches.items():
+        fields |= {f"{branch}_{field}": array[field] for field in ak.fields(array)} or {branch: array}
+    if name in file:
+        file[name].extend(fields)
+    else:
+        file.mkrntuple(name, fields)

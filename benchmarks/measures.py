@@ -1,0 +1,174 @@
+"""The rows of the benchmark: what is run against what."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from pathlib import Path
+
+from benchmarks import cases
+from benchmarks.agreement import AUC_TOLERANCE, mismatches
+from benchmarks.cases import STANDARD, WIDE, Case, read_yaml, write_yaml
+from benchmarks.peers.job import Job
+from benchmarks.running import REPOSITORY, Evsel, Run, preload, run_peer, snakemake_start_up, timed
+from benchmarks.table import Row
+
+UPROOT = "uproot + XGBoost"
+WARM_UP_SCALE = 0.005
+
+
+@dataclass
+class Bench:
+    """The options of one run of the benchmark, and the disagreements that it has found."""
+
+    work: Path
+    scale: float
+    cores: int
+    launcher: str
+    root_python: Path | None
+    coffea_python: Path | None
+    problems: list[str] = field(default_factory=list)
+
+    def set_up(self, case: Case, scale: float | None = None) -> tuple[Evsel, Job]:
+        """Both sides of a generated case, ready for a cold run."""
+        return self.cold(*case.scaled(scale or self.scale).prepare(self.work, self.cores))
+
+    def cold(self, config: Path, job: Job) -> tuple[Evsel, Job]:
+        """Empty evsel's folder, and bring the job's files into memory."""
+        evsel = Evsel(config, Path(job.output, "evsel"), self.cores, self.launcher)
+        evsel.clean()
+        preload(job)
+        return evsel, job
+
+    def warm_up(self) -> None:
+        """Fill what is cached once for an installation: bytecode, fonts and kernels that fit any analysis."""
+        evsel, job = self.set_up(STANDARD, WARM_UP_SCALE)
+        evsel.run()
+        run_peer("uproot_xgboost", job)
+
+    @cached_property
+    def standard(self) -> tuple[Evsel, Job, Run, dict[str, float]]:
+        """The cold run of the standard analysis and its steps' peak memory, which several rows share."""
+        evsel, job = self.set_up(STANDARD)
+        return evsel, job, evsel.run(), evsel.steps("peak_mb")
+
+    def check(self, title: str, evsel: Run, peer: Run, *, share: float = 1.0) -> None:
+        """Note any disagreement. Two trainings on a `share` of the standard events scatter more."""
+        tolerance = AUC_TOLERANCE / math.sqrt(min(1, share))
+        found = mismatches(evsel.outcome, peer.outcome, auc_tolerance=tolerance)
+        self.problems += [f"{title}: {problem}" for problem in found]
+
+    def against(self, title: str, evsel: Run, peer: Run, *, share: float) -> Row:
+        """The row of a whole analysis."""
+        self.check(title, evsel, peer, share=share)
+        return Row(title, evsel.seconds, peer.seconds, f"evsel: {_describe(evsel)}. Peer: {_describe(peer)}")
+
+    def run_root(self, job: Job) -> Run:
+        """Run the ROOT peer, after compiling its C++ off the clock."""
+        command = [self.root_python, "-m", "benchmarks.peers.rdataframe_tmva"]
+        timed(command, Path(job.output), Path(job.output, "compile.log"), python=self.root_python)
+        return run_peer("rdataframe_tmva", job, self.root_python)
+
+
+def standard(bench: Bench) -> Iterator[Row]:
+    """The standard analysis against uproot and XGBoost."""
+    _, job, cold, _ = bench.standard
+    peer = run_peer("uproot_xgboost", job)
+    yield bench.against(f"standard analysis, against {UPROOT}", cold, peer, share=bench.scale)
+
+
+def root(bench: Bench) -> Iterator[Row]:
+    """The standard analysis against RDataFrame and TMVA."""
+    if bench.root_python:
+        _, job, cold, _ = bench.standard
+        peer = bench.run_root(job)
+        yield bench.against("standard analysis, against RDataFrame + TMVA", cold, peer, share=bench.scale)
+
+
+def rerun(bench: Bench) -> Iterator[Row]:
+    """The standard analysis again with nothing changed, and with another `cut:`."""
+    evsel, _, cold, _ = bench.standard
+    evsel.make("all")
+    start_up = snakemake_start_up(bench.work / "runs" / "trivial")
+    yield Row("nothing changed, against Snakemake's start-up", evsel.make("all"), start_up)
+    write_yaml(read_yaml(evsel.config) | {"cut": {"criterion": "cross_section"}}, evsel.config)
+    yield Row("a changed `cut:`, against the cold run", evsel.make("all"), cold.seconds)
+
+
+def selection(bench: Bench) -> Iterator[Row]:
+    """The standard selection alone, against each peer and against bare decompression."""
+    _, _, cold, _ = bench.standard
+    evsel, job = bench.set_up(replace(STANDARD, title="standard selection"))
+    job = replace(job, select_only=True)
+    command, step = evsel.make("events"), evsel.steps("seconds")["events"]
+    peers = {"uproot + awkward": partial(run_peer, "uproot_xgboost")}
+    if bench.root_python:
+        peers["RDataFrame"] = bench.run_root
+    if bench.coffea_python:
+        peers["coffea"] = partial(run_peer, "coffea_selection", python=bench.coffea_python)
+    for name, run in peers.items():
+        peer = run(job)
+        bench.check(f"selection, against {name}", cold, peer)
+        yield Row(f"selection step, against {name}", step, peer.outcome.seconds["select"])
+        yield Row(f"selection as a whole command, against {name}", command, peer.seconds)
+    floor = run_peer("decompression", job).outcome.seconds["select"]
+    yield Row("selection step, against bare decompression", step, floor, "libdeflate on the needed baskets")
+
+
+def scaling(bench: Bench) -> Iterator[Row]:
+    """Time and memory of the standard analysis, against those of a tenth of its events."""
+    _, _, cold, memory = bench.standard
+    evsel, _ = bench.set_up(STANDARD, bench.scale / 10)
+    tenth = evsel.run()
+    note = f"{cold.seconds / tenth.seconds:.1f} times as long"
+    yield Row("all events, against a tenth", cold.seconds, tenth.seconds, note)
+    for step, peak in evsel.steps("peak_mb").items():
+        yield Row(f"peak memory of `{step}`, against a tenth of the events", memory[step], peak, unit="MB")
+
+
+def learning(_: Bench) -> Iterator[Row]:
+    """The tree scorer and the forest, against their libraries."""
+    from benchmarks.learning import measure  # Imports the learners, which no other row needs in this process.
+
+    for row in measure():
+        yield Row(row["measure"], row["evsel_s"], row["peer_s"], row["note"])
+
+
+def cms(bench: Bench) -> Iterator[Row]:
+    """The small real analysis, where start-up and drawing dominate."""
+    config = REPOSITORY / "configs" / "cms_htautau.yaml"
+    if job := cases.real_job(config, bench.work / "runs" / "cms", bench.cores):
+        evsel, job = bench.cold(config, job)
+        title = f"CMS H → ττ, against {UPROOT}"
+        yield bench.against(title, evsel.run(), run_peer("htautau", job), share=0.01)
+
+
+def wide(case: Case, bench: Bench) -> Iterator[Row]:
+    """A generated input of another shape, against uproot and XGBoost."""
+    evsel, job = bench.set_up(case)
+    peer = run_peer("uproot_xgboost", job)
+    if not case.select_only:
+        share = bench.scale * case.inputs.n_events / STANDARD.inputs.n_events
+        yield bench.against(f"{case.title}, against {UPROOT}", evsel.run(), peer, share=share)
+        return
+    seconds = evsel.make("events")
+    step = evsel.steps("seconds")["events"]
+    note = f"the steps alone: {step:.1f} s and {peer.outcome.seconds['select']:.1f} s"
+    yield Row(f"{case.title}: selection, against uproot + awkward", seconds, peer.seconds, note)
+    bench.check(case.title, evsel.run(), peer)
+
+
+MEASURES: dict[str, Callable[[Bench], Iterator[Row]]] = {
+    **{measure.__name__: measure for measure in (standard, rerun, selection, scaling, root, learning, cms)},
+    **{name: partial(wide, case) for name, case in WIDE.items()},
+}
+
+
+def _describe(run: Run) -> str:
+    outcome = run.outcome
+    phases = ", ".join(f"{name} {seconds:.1f} s" for name, seconds in outcome.seconds.items())
+    return (
+        f"{phases}; {run.n_plots} plots; AUC {outcome.auc:.4f}, figure of merit {outcome.figure_of_merit:.4g}"
+    )
