@@ -1,30 +1,196 @@
-"""Boosted decision trees."""
+"""Boosted decision trees: XGBoost's learner, with defaults that follow the number of events.
+
+With many events, the rounds are run in stages. Each stage draws the events that matter most to the
+model so far, weights them by the inverse of their chance, and lets XGBoost boost on from their present
+margins. The stages' trees together are one ordinary XGBoost model.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 import xgboost
+from scipy.special import logit
 
 from evsel.arrays import Floats, Mask
-from evsel.learn.ensemble import TreeEnsemble, model_of
+from evsel.learn import sampling
+from evsel.learn.ensemble import Document, TreeEnsemble, document_of, joined, model_of, trees_of
+from evsel.learn.trees import Tree, TreeSum
 from evsel.learn.turns import Turns
+
+Params = dict[str, Any]
+
+SAMPLING_FROM = 150_000
+"""With fewer events, a sample that keeps the AUC would hold most of them."""
+
+SAMPLING_NOISE = 170_000
+"""A sample adds as much variance to the gradients as a training set of this size has by itself."""
+
+SMALLEST_SHARE = 0.1
+SAMPLED_BINS = 128
+
+STAGES = ((1.0, 0.25), (2.0, 0.4), (3.0, 0.6), (12.0, 1.0))
+"""The length of each stage as rounds x learning rate, and its share of the full sample size; the last
+repeats. At first the gradients change fast, and are so large that few events measure them well."""
+
+ROUNDS_PER_TURN = 10
+HELD_BACK = 0.15
+"""The share of the training events that early stopping watches."""
 
 
 class Boosting(TreeEnsemble):
-    """XGBoost."""
+    """Gradient-boosted trees on the log loss.
+
+    Parameters
+    ----------
+    params
+        XGBoost's parameters by their scikit-learn names. They replace those of `with_defaults`.
+    row_sampling
+        Whether to train on samples of the events where there are `SAMPLING_FROM` or more.
+    random_state
+        Seeds all draws.
+    """
 
     def __init__(
-        self, params: dict[str, Any] | None = None, *, row_sampling: bool = True, random_state: int = 0
+        self, params: Params | None = None, *, row_sampling: bool = True, random_state: int = 0
     ) -> None:
         self.params = params
         self.row_sampling = row_sampling
         self.random_state = random_state
 
     def _grow(self, x: Floats, is_signal: Mask, weight: Floats, turns: Turns) -> bytes:
-        params = {"n_estimators": 200, "max_depth": 5, "learning_rate": 0.1, **(self.params or {})}
-        params |= {"objective": "binary:logistic", "nthread": 1, "seed": self.random_state}
-        rounds = params.pop("n_estimators")
+        params = {"objective": "binary:logistic", "nthread": 1, "seed": self.random_state}
+        params |= with_defaults(self.params or {}, weight)
+        if not (self.row_sampling and len(weight) >= SAMPLING_FROM and _can_sample(params)):
+            return _boost_on_all(params, x, is_signal, weight, turns)
+        params.setdefault("max_bin", SAMPLED_BINS)
+        self.notes_.append(
+            f"Row sampling: each tree was grown on up to {_sample_size(len(weight)) / len(weight):.0%} of the "
+            f"training events, drawn by their gradient and reweighted, with {params['max_bin']} bins a "
+            "feature. `row_sampling: false` under `params` trains on all of them."
+        )
+        return joined(list(_boost_on_samples(params, x, is_signal, weight, turns)))
+
+
+def with_defaults(given: Params, weight: Floats) -> Params:
+    """Fill in what is not given, from the effective number of events, (sum w)^2 / sum w^2.
+
+    Few events bear only a little boosting, counted as rounds x learning rate, and gain from
+    subsampling. If one of the two factors is given, the other keeps their product.
+
+    >>> with_defaults({}, np.ones(500))
+    {'n_estimators': 200, 'learning_rate': 0.03, 'max_depth': 5, 'subsample': 0.7}
+    """
+    n_effective = weight.sum(dtype=np.float64) ** 2 / np.square(weight, dtype=np.float64).sum()
+    amount = float(np.clip(20 * (n_effective / 50_000) ** 0.3, 6, 40))
+    rounds = round(np.clip(amount / given["learning_rate"], 20, 1000)) if "learning_rate" in given else 200
+    rounds = given.get("n_estimators", rounds)
+    defaults = {"n_estimators": rounds, "learning_rate": float(f"{min(amount / rounds, 0.3):.2g}")}
+    if given.get("booster") == "gblinear":
+        return defaults | {"learning_rate": 0.5, "updater": "coord_descent"} | given
+    shape = {"max_depth": 5, "subsample": 0.7} if n_effective < 50_000 else {"max_depth": 6}
+    return defaults | shape | given
+
+
+def _can_sample(params: Params) -> bool:
+    """Stages need trees that simply add up, a fixed number of rounds, and bins that they can share."""
+    return (
+        params.get("booster", "gbtree") == "gbtree"
+        and params.get("tree_method", "hist") in ("hist", "auto")
+        and params.get("device", "cpu") == "cpu"
+        and "early_stopping_rounds" not in params
+    )
+
+
+def _native(params: Params) -> Params:
+    return {
+        key: value for key, value in params.items() if key not in ("n_estimators", "early_stopping_rounds")
+    }
+
+
+def _boost(booster: xgboost.Booster, matrix: xgboost.DMatrix, rounds: range, turns: Turns) -> None:
+    for first in range(0, len(rounds), ROUNDS_PER_TURN):
         with turns:
-            matrix = xgboost.DMatrix(x.T, is_signal, weight=weight, nthread=1)
-            return model_of(xgboost.train(params, matrix, rounds))
+            for number in rounds[first : first + ROUNDS_PER_TURN]:
+                booster.update(matrix, number)
+
+
+def _boost_on_all(params: Params, x: Floats, is_signal: Mask, weight: Floats, turns: Turns) -> bytes:
+    if "early_stopping_rounds" in params:
+        with turns:
+            return _boost_until_no_gain(params, x, is_signal, weight)
+    with turns:
+        matrix = xgboost.DMatrix(x.T, is_signal, weight=weight, nthread=1)
+    booster = xgboost.Booster(_native(params), [matrix])
+    _boost(booster, matrix, range(params["n_estimators"]), turns)
+    return model_of(booster)
+
+
+def _boost_until_no_gain(params: Params, x: Floats, is_signal: Mask, weight: Floats) -> bytes:
+    order = np.random.default_rng(params["seed"]).permutation(len(weight))
+    held = np.zeros(len(weight), bool)
+    for rows in (order[is_signal[order]], order[~is_signal[order]]):
+        held[rows[: round(HELD_BACK * len(rows))]] = True
+    if held[is_signal].sum() == 0 or held[~is_signal].sum() == 0:
+        raise ValueError("there are too few events to hold some back for early_stopping_rounds")
+    fitted, watched = (
+        xgboost.DMatrix(x.T[rows], is_signal[rows], weight=weight[rows], nthread=1) for rows in (~held, held)
+    )
+    booster = xgboost.train(
+        _native(params),
+        fitted,
+        params["n_estimators"],
+        evals=[(watched, "held back")],
+        early_stopping_rounds=params["early_stopping_rounds"],
+        verbose_eval=False,
+    )
+    return model_of(booster if params.get("booster") == "gblinear" else booster[: booster.best_iteration + 1])
+
+
+def _boost_on_samples(
+    params: Params, x: Floats, is_signal: Mask, weight: Floats, turns: Turns
+) -> Iterator[Document]:
+    random = np.random.default_rng(params["seed"])
+    params = {"base_score": float(np.average(is_signal, weights=weight.astype(np.float64))), **params}
+    margin = np.full(len(weight), logit(params["base_score"]), np.float32)
+    trees: list[Tree] = []
+    bins = None
+    for rounds, share in _stages(params):
+        with turns:
+            importance = sampling.importance(margin, is_signal, weight)
+            chance = sampling.chances(importance, share * _sample_size(len(weight)))
+            rows = sampling.draw(chance, sampling.by_similarity(x, is_signal, trees), random)
+            matrix = xgboost.QuantileDMatrix(
+                x.take(rows, axis=1).T,
+                is_signal[rows],
+                weight=weight[rows] / chance[rows],
+                base_margin=margin[rows],
+                ref=bins,
+                max_bin=params["max_bin"],
+                nthread=1,
+            )
+            bins = bins or matrix
+        booster = xgboost.Booster(_native(params) | {"seed": int(random.integers(2**31))}, [matrix])
+        _boost(booster, matrix, rounds, turns)
+        with turns:
+            document = document_of(booster)
+            trees = trees_of(document)
+            if rounds.stop < params["n_estimators"]:
+                TreeSum.of(trees, len(x)).add_to(margin, x)
+        yield document
+
+
+def _sample_size(n_rows: int) -> float:
+    return max(1 / (1 / n_rows + 1 / SAMPLING_NOISE), SMALLEST_SHARE * n_rows)
+
+
+def _stages(params: Params) -> Iterator[tuple[range, float]]:
+    """The rounds of each stage, and its share of the sample size."""
+    first, number = 0, 0
+    while first < params["n_estimators"]:
+        length, share = STAGES[min(number, len(STAGES) - 1)]
+        stop = min(first + max(round(length / params["learning_rate"]), 1), params["n_estimators"])
+        yield range(first, stop), share
+        first, number = stop, number + 1

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, Self
 
 import numpy as np
@@ -14,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from evsel.arrays import Array, Floats, Mask
 from evsel.learn import ubjson
-from evsel.learn.trees import Tree, TreeSum
+from evsel.learn.trees import Tree, TreeSum, UnsupportedTreeError
 from evsel.learn.turns import Turns
 
 Document = dict[str, Any]
@@ -87,8 +88,10 @@ class TreeEnsemble(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self._is_logistic = learner["objective"]["name"] == "binary:logistic"
         base_score = float(learner["learner_model_param"]["base_score"].strip("[]"))
         self._start = logit(base_score) if self._is_logistic else base_score
-        is_sum = booster["name"] == "gbtree"
-        self._trees = TreeSum.of(booster["model"]["trees"], self.n_features_in_) if is_sum else None
+        self._trees: TreeSum | None = None
+        if booster["name"] == "gbtree":
+            with suppress(UnsupportedTreeError):
+                self._trees = TreeSum.of(booster["model"]["trees"], self.n_features_in_)
 
     def __getstate__(self) -> dict[str, Any]:
         # The scorer checks no bounds, so its tables are built anew and never taken from a file.
@@ -109,6 +112,11 @@ class TreeEnsemble(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 def model_of(booster: xgboost.Booster) -> bytes:
     """A booster in the UBJ format."""
     return bytes(booster.save_raw("ubj"))
+
+
+def document_of(booster: xgboost.Booster) -> Document:
+    """A booster's model, opened up."""
+    return dict(ubjson.decode(model_of(booster)))
 
 
 def trees_of(document: Document) -> list[Tree]:

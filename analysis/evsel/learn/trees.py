@@ -23,6 +23,10 @@ Tree = dict[str, Any]
 BLOCK = 256
 TOP_LEVELS = 4
 TOP_CUTS = 2**TOP_LEVELS - 1
+ALL_WALK = 10
+"""Down to this level all rows walk on; below it, those that have reached a leaf are set aside."""
+STRIDE = 3
+"""The steps between two searches for the rows that have reached a leaf."""
 
 Fork = tuple[tuple[np.uint32, np.uint32, np.uint32], tuple[np.float32, np.float32, np.float32]]
 """The starts and the thresholds of a cut and of its two children."""
@@ -33,17 +37,24 @@ NODE = np.dtype([("start", np.uint32), ("threshold", np.float32), ("left", np.ui
 child, and its threshold is NaN, which no value reaches."""
 
 
+class UnsupportedTreeError(ValueError):
+    """A tree that only XGBoost itself can score."""
+
+
 class TreeSum(NamedTuple):
     """Trees in the layout that the kernels read."""
 
     nodes: Array
     tops: Array
     """For each tree, the nodes of a full tree of `TOP_LEVELS`, level by level; early leaves repeat."""
+    ends: Floats
+    """For each tree, the sixteen leaf values or, if it goes deeper, the places in `tops` to walk on from."""
+    depths: Array
     n_features: int
 
     @classmethod
-    def of(cls, trees: Sequence[Tree], n_features: int) -> TreeSum | None:
-        """Lay out trees, or return None if they hold anything but plain cuts on `n_features`."""
+    def of(cls, trees: Sequence[Tree], n_features: int) -> TreeSum:
+        """Lay out trees. Raises `UnsupportedTreeError` for anything but plain cuts on `n_features`."""
 
         def joined(key: str, dtype: type) -> Array:
             return np.concatenate([tree[key] for tree in trees], dtype=dtype)
@@ -57,39 +68,49 @@ class TreeSum(NamedTuple):
         is_plain &= (root + left > index) & (left + 1 < np.repeat(sizes, sizes))
         is_plain &= (feature >= 0) & (feature < n_features)
         if not np.all(is_leaf | is_plain):
-            return None
+            raise UnsupportedTreeError("a tree has categorical cuts, or nodes out of order")
 
         nodes = np.empty(len(left), NODE)
         nodes["value"] = joined("split_conditions", np.float32)
         nodes["threshold"] = np.where(is_leaf, np.nan, np.maximum(nodes["value"], np.finfo(np.float32).min))
         nodes["start"] = np.where(is_leaf, 0, BLOCK * (2 * feature + (joined("default_left", np.int8) == 0)))
         nodes["left"] = np.where(is_leaf, index, root + left)
-        levels = [roots[:, None]]
-        for _ in range(TOP_LEVELS):
-            first = nodes["left"][levels[-1]]
-            levels.append(np.stack([first, first + ~is_leaf[levels[-1]]], axis=2).reshape(len(trees), -1))
-        return cls(nodes, np.ascontiguousarray(nodes[np.hstack(levels)]), n_features)
+        tops, depths = _tops(nodes, roots), _depths(nodes, roots)
+        places = np.arange(TOP_CUTS, tops.shape[1], dtype=np.float32)
+        ends = np.where(depths[:, None] > TOP_LEVELS, places, tops["value"][:, TOP_CUTS:])
+        return cls(nodes, tops, np.ascontiguousarray(ends), depths, n_features)
 
     def add_to(self, total: Floats, x: Floats) -> None:
         """Add each row's leaves to the float32 `total`. `x` has the shape (n_features, n_rows)."""
         if x.shape != (self.n_features, len(total)):
             raise ValueError(f"expected the shape {(self.n_features, len(total))}, but found {x.shape}")
-        _add_trees(total, np.require(x, np.float32, "CW"), self.nodes, self.tops)
+        _add_trees(total, np.require(x, np.float32, "CW"), self.nodes, self.tops, self.ends, self.depths)
+
+
+def _tops(nodes: Array, roots: Array) -> Array:
+    levels = [roots[:, None]]
+    for _ in range(TOP_LEVELS):
+        left = nodes["left"][levels[-1]]
+        levels.append(np.stack([left, left + (left != levels[-1])], axis=2).reshape(len(roots), -1))
+    return np.ascontiguousarray(nodes[np.hstack(levels)])
 
 
 @kernel
-def _add_trees(total: Floats, x: Floats, nodes: Array, tops: Array) -> None:
-    block = np.zeros(2 * len(x) * BLOCK, np.float32)
-    sums = np.zeros(BLOCK, np.float32)
-    found = np.zeros(BLOCK, np.float32)
+def _depths(nodes: Array, roots: Array) -> Array:
+    """The most cuts between each tree's root and a leaf."""
+    below = np.zeros(len(nodes), np.int64)
+    for index in range(len(nodes) - 1, -1, -1):
+        left = nodes[index].left
+        if left != index:
+            below[index] = 1 + max(below[left], below[left + 1])
+    return below[roots]
+
+
+@kernel
+def _add_trees(total: Floats, x: Floats, nodes: Array, tops: Array, ends: Floats, depths: Array) -> None:
+    block = _aligned(2 * len(x) * BLOCK)
+    sums, found = _aligned(BLOCK), _aligned(BLOCK)
     at, rows = np.zeros(BLOCK, np.uint32), np.zeros(BLOCK, np.uint32)
-    ends = np.empty((len(tops), TOP_CUTS + 1), np.float32)
-    is_deep = np.zeros(len(tops), np.bool_)
-    for tree in range(len(tops)):
-        for end in range(TOP_CUTS + 1):
-            is_deep[tree] |= not np.isnan(tops[tree, TOP_CUTS + end].threshold)
-        for end in range(TOP_CUTS + 1):
-            ends[tree, end] = end if is_deep[tree] else tops[tree, TOP_CUTS + end].value
     for first in range(0, len(total), BLOCK):
         n = min(BLOCK, len(total) - first)
         _fill(block, x, first, n)
@@ -97,12 +118,20 @@ def _add_trees(total: Floats, x: Floats, nodes: Array, tops: Array) -> None:
             sums[row] = total[first + row]
         for tree in range(len(tops)):
             _select(found, block, tops[tree], ends[tree])
-            if is_deep[tree]:
-                _walk(found, block, tops[tree], nodes, at, rows)
+            if depths[tree] > TOP_LEVELS:
+                _walk(found, block, tops[tree], depths[tree], nodes, at, rows)
             for row in range(BLOCK):
                 sums[row] += found[row]
         for row in range(n):
             total[first + row] = sums[row]
+
+
+@kernel
+def _aligned(size: int) -> Floats:
+    """Zeros that start a cache line, so that no vector load straddles two."""
+    spare = np.zeros(size + 16, np.float32)
+    first = (64 - np.int64(spare.ctypes.data) % 64) // 4
+    return spare[first : first + size]
 
 
 @kernel
@@ -150,15 +179,28 @@ def _pick(block: Floats, row: np.uint64, fork: Fork, ends: Four) -> np.float32:
 
 
 @kernel
-def _walk(found: Floats, block: Floats, top: Array, nodes: Array, at: Array, rows: Array) -> None:
-    """Replace the number of the end that each row has reached by the value of its leaf.
+def _walk(found: Floats, block: Floats, top: Array, depth: int, nodes: Array, at: Array, rows: Array) -> None:
+    """Replace the place in `top` that each row has reached by the value of its leaf.
 
     All rows take a step before any takes the next, so that the processor waits for no load and
     guesses no branch.
     """
     for i in range(BLOCK):
-        node = top[np.uint64(TOP_CUTS) + np.uint32(found[i])]
-        at[i] = node.left + (block[node.start + np.uint64(i)] >= node.threshold)
+        at[i] = _child(top[np.uint32(found[i])], block, np.uint32(i))
+    for _ in range(TOP_LEVELS + 1, min(depth, ALL_WALK)):
+        for i in range(BLOCK):
+            at[i] = _child(nodes[at[i]], block, np.uint32(i))
+    if depth > ALL_WALK:
+        _walk_to_the_end(found, block, nodes, at, rows)
+    else:
+        for i in range(BLOCK):
+            found[i] = nodes[at[i]].value
+
+
+@kernel
+def _walk_to_the_end(found: Floats, block: Floats, nodes: Array, at: Array, rows: Array) -> None:
+    """Walk on from the nodes `at`. `rows` is room for the list of the rows that have not yet arrived."""
+    for i in range(BLOCK):
         rows[i] = i
     n_walking = BLOCK
     while n_walking:
@@ -166,6 +208,13 @@ def _walk(found: Floats, block: Floats, top: Array, nodes: Array, at: Array, row
         for i in range(n_before):
             row, node = rows[i], nodes[at[i]]
             found[row] = node.value
-            at[np.uint64(n_walking)] = node.left + (block[node.start + row] >= node.threshold)
-            rows[np.uint64(n_walking)] = row
+            at[np.uint64(n_walking)], rows[np.uint64(n_walking)] = _child(node, block, row), row
             n_walking += not np.isnan(node.threshold)
+        for _ in range(STRIDE):
+            for i in range(n_walking):
+                at[i] = _child(nodes[at[i]], block, rows[i])
+
+
+@kernel
+def _child(node: Any, block: Floats, row: np.uint32) -> Any:
+    return node.left + np.uint32(block[node.start + row] >= node.threshold)
