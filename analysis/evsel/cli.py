@@ -56,5 +56,6 @@ def _check(parsed: argparse.Namespace) -> None:
         f"; {len(paths) - n_opened} toy files will be checked once generated" if n_opened < len(paths) else ""
     )
     print(
-        f"{parsed.config}: no problems in {len(settings.analysis.samples)} samples and {n_opened} files{later}"
+        f"{parsed.config}: no problems in {len(settings.analysis.samples)} "
+        f"samples and {n_opened} files{later}"
     )

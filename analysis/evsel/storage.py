@@ -7,7 +7,7 @@ import hashlib
 import json
 import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
@@ -55,9 +55,8 @@ def save(record: Any, path: Path) -> None:
 
 def load(kind: type[Record], path: Path) -> Record:
     """Read a record that `save` wrote."""
-    return _adapter(kind).validate_python(json.loads(path.read_bytes()))  # type: ignore[no-any-return]
+    record: Record = _adapter(kind).validate_python(json.loads(path.read_bytes()))
+    return record
 
 
-@functools.cache
-def _adapter(kind: Any) -> TypeAdapter[Any]:
-    return TypeAdapter(kind)
+_adapter: Callable[[Any], TypeAdapter[Any]] = functools.cache(TypeAdapter)

@@ -60,14 +60,16 @@ def test_stack_has_the_smallest_background_lowest_and_signal_on_top():
 
 
 def test_small_signal_is_also_a_line_scaled_by_a_round_number():
-    figure = plot_distribution(distribution({"ggH": [1, 2], "Z": [1000, 500]}), LOOK)
+    processes = {"ggH": [1, 2], "Z": [1000, 500]}
+    assert not any("×" in entry for entry in legend(plot_distribution(distribution(processes), LOOK)))
+    figure = plot_distribution(distribution(processes, region="signal"), LOOK)
     assert_allclose(tops(figure.axes[0], "ggH, scaled"), [200, 400])
     assert r"$gg \to H \to \tau\tau$ × 200" in legend(figure)
 
 
 def test_signal_of_unknown_yield_is_not_stacked():
     look = Look.of(settings(samples=SAMPLES | {"ggH": {"role": "signal", "files": "a", "yield": "unknown"}}))
-    record = distribution({"ggH": [0.2, 0.8], "Z": [100, 50]}, prediction=[100, 50])
+    record = distribution({"ggH": [0.2, 0.8], "Z": [100, 50]}, prediction=[100, 50], region="signal")
     assert legend(plot_distribution(record, look)) == [
         r"$Z \to \tau\tau$",
         "ggH (arbitrary scale)",

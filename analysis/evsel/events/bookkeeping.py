@@ -90,6 +90,7 @@ def _refuse_skim(source: Source) -> None:
         if name in runs.names and (generated := np.sum(_whole_branch(runs, name))) > source.n_entries:
             raise FileError(
                 "the Runs tree counts more generated events than the file holds "
-                f"({generated:,.0f} against {source.n_entries:,}), so it is a skim and 'all_entries' would be "
+                f"({generated:,.0f} against {source.n_entries:,}), so it "
+                "is a skim and 'all_entries' would be "
                 f"too small; use {{tree: Runs, branch: {name.replace('Count', 'Sumw')}}}"
             )

@@ -80,7 +80,10 @@ def _refuse_repeated_files(analysis: Analysis, ordered: dict[str, list[Sidecar]]
             first = seen.setdefault(repr((group, file.tree, _order(file))), file)
             # With an id, the events of a repeated data file count once anyway.
             if first is not file and file.n_entries and not (sample.role == "data" and has_id):
-                message = f"{file.path} is the same file as {first.path}, so its events would count twice; list it once"
+                message = (
+                    f"{file.path} is the same file as {first.path}, so its "
+                    "events would count twice; list it once"
+                )
                 problems.append(Problem(("samples", name, "files"), message))
     if problems:
         raise SettingsError(problems)

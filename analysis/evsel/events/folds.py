@@ -42,7 +42,10 @@ class FoldRule:
         values = np.asarray(self.values)
         fold = np.searchsorted(values, given).clip(max=len(values) - 1)
         if (strangers := given[values[fold] != given]).size:
-            message = f"is {strangers[0]} for an event of {sample!r}, but only {listing(map(str, values))} in training"
+            message = (
+                f"is {strangers[0]} for an event of {sample!r}, but only "
+                f"{listing(map(str, values))} in training"
+            )
             raise SettingsError.at(("folds", "by"), message)
         return fold.astype(np.uint8)
 
@@ -75,7 +78,7 @@ def stratified_folds(
         groups = [group for group in groups if group not in joined] + [
             [name, *(n for g in joined for n in g)]
         ]
-    edges = {}
+    edges: dict[str, list[float]] = {}
     for group in groups:
         place = np.sort(places(np.concatenate([keys[name] for name in group]).astype(np.uint64), seed))
         if len(place) >= n_folds:

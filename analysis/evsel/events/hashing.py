@@ -1,4 +1,4 @@
-"""Event ids to 64-bit keys, and keys to places in [0, 1). Stored models depend on these staying as they are."""
+"""Event ids to keys, and keys to places in [0, 1). Stored models rely on these never changing."""
 
 from __future__ import annotations
 

@@ -25,7 +25,10 @@ def find_leaks(analysis: Analysis, program: Program) -> Iterator[Problem]:
     } | dict.fromkeys(branches_of(bound.node for bound in program.ids), "the event's id")
     for feature in features.values():
         for branch in sorted(forbidden.keys() & branches_of([feature.node])):
-            message = f"uses {branch!r}, which is {forbidden[branch]} and tells the samples apart; remove the feature"
+            message = (
+                f"uses {branch!r}, which is {forbidden[branch]} and tells "
+                "the samples apart; remove the feature"
+            )
             yield Problem(feature.key, message)
     nodes = {feature.node: name for name, feature in features.items()}
     for name, sample in analysis.samples.items():
@@ -42,7 +45,8 @@ def find_leaks(analysis: Analysis, program: Program) -> Iterator[Problem]:
 def tells_regions_apart(features: set[str], source: str, target: str) -> str:
     """The message for features that make a background from data unlike the events that it stands for."""
     return (
-        f"the feature(s) {listing(sorted(features))} tell {source!r} from {target!r}, so the classifier would "
+        f"the feature(s) {listing(sorted(features))} tell {source!r} "
+        f"from {target!r}, so the classifier would "
         "reject this background for free; remove them from 'features'"
     )
 

@@ -34,9 +34,8 @@ def normalise(analysis: Analysis, name: str, tables: SampleTables) -> Normalisat
     cross_section = sample.cross_section_pb
     if isinstance(cross_section, PerFile):
         cross_section = _shared_cross_section((*key, "cross_section_pb"), tables)
-    total = sample.sum_of_weights
-    if not isinstance(total, float):
-        total = _sum_over_files((*key, "sum_of_weights"), tables, total)
+    how = sample.sum_of_weights
+    total = how if isinstance(how, float) else _sum_over_files((*key, "sum_of_weights"), tables, how)
     produced = cross_section * analysis.luminosity_inv_fb * _INVERSE_PB_PER_INVERSE_FB
     return Normalisation(produced / total, cross_section, produced)
 
@@ -53,7 +52,10 @@ def _shared_cross_section(key: Key, tables: SampleTables) -> float:
     values = sorted({file.cross_section_pb or 0.0 for file in tables.files})
     if not math.isclose(values[0], values[-1], rel_tol=1e-6) or not values[0] > 0:
         found = listing(f"{value:g}" for value in values)
-        message = f"the files need one positive cross section, but have {found}; make each a sample, with one 'process'"
+        message = (
+            f"the files need one positive cross section, but have {found}; "
+            "make each a sample, with one 'process'"
+        )
         raise SettingsError.at(key, message)
     return values[0]
 

@@ -63,9 +63,9 @@ def bind_program(recipe: Recipe, schema: Schema) -> Program:
     graph, binder = Graph(), _Binder(recipe)
     scope = Scope(graph, schema, recipe.definitions)
     literal = scope.literal()
-    where = recipe.where and binder.attempt(scope.cut, recipe.where)
+    where = binder.attempt(scope.cut, recipe.where) if recipe.where else None
     ids = [binder.attempt(literal.value, written) for written in recipe.ids]
-    fold = recipe.fold and binder.attempt(literal.value, recipe.fold)
+    fold = binder.attempt(literal.value, recipe.fold) if recipe.fold else None
     nominal = binder.variant(scope)
     variants = {
         variation: binder.varied(scope, substitutes) for variation, substitutes in recipe.variations.items()

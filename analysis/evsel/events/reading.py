@@ -69,13 +69,13 @@ class Reader:
 
     def read(self, *, cores: int) -> dict[str, list[Sidecar]]:
         """Make the tables that are not cached yet, and give each sample's sidecars."""
-        keys = {}
+        keys: dict[tuple[str, str], str] = {}
         for sample, recipe in self.recipes.items():
             recipe_key = recipe.key()
             keys |= {
                 (sample, path): digest(recipe_key, file_state(path)) for path in self.settings.files[sample]
             }
-        missing = [Task(*file, key) for file, key in keys.items() if not self._sidecar(key).exists()]
+        missing = [Task(*file, key=key) for file, key in keys.items() if not self._sidecar(key).exists()]
         self._check_first_files(cores)
         tasks = list(_split(missing, cores))
         outcomes = in_processes(self._select, tasks, cores=cores, title="Selecting events")

@@ -70,7 +70,7 @@ class Recipe:
             ],
             [definitions.objects, definitions.missing, definitions.defaults],
             {name: define for name, (_, define) in definitions.defines.items()},
-            [hashlib.sha256(path.read_bytes()).hexdigest() for path in _user_code(definitions)],
+            [hashlib.sha256(path.read_bytes()).hexdigest() for path in user_code(definitions)],
         )
 
 
@@ -153,7 +153,7 @@ def _texts(part: Any) -> Any:
     return part and part.text
 
 
-def _user_code(definitions: Definitions) -> list[Path]:
+def user_code(definitions: Definitions) -> list[Path]:
     """The user's modules, and the Python files beside them, which they may import."""
     files: set[Path] = set()
     for _, define in definitions.defines.values():

@@ -28,7 +28,7 @@ class Scores:
         self._tables: dict[str, Table] = {}
 
     def of(self, sample: str, variation: Variation | None) -> Floats:
-        """The score of each row of a sample's table. A variation that moves no feature has the nominal ones."""
+        """The score of each row. A variation that moves no feature has the nominal ones."""
         if sample not in self._tables:
             batches = _batches(self.catalogue.samples[sample].pieces)
             self._tables[sample] = Table([_path(self.folder, sample, batch) for batch in batches])

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -95,7 +95,7 @@ class Chunk:
         return self._stored[name]
 
     def _preselect(self, frame: Frame) -> tuple[Frame, dict[Variation | None, Mask], Integers]:
-        variants: dict[Variation | None, Variant] = {None: self.program.nominal, **self.program.variants}
+        variants: list[Variation | None] = [None, *self.program.variants]
         alive = dict.fromkeys(variants, np.ones(frame.size, bool))
         stages = np.zeros(self.stop - self.start, np.uint8)
         members, n_cuts = frame.rows, len(self.program.nominal.preselection)
@@ -123,7 +123,7 @@ class Chunk:
     def _count(self, frame: Frame, stage: Integers) -> None:
         tally = self.tally
         for code in range(int(stage.max(initial=0)) + 1):
-            tally.stages[code] += np.count_nonzero(stage == code)
+            tally.stages[code] += int(np.count_nonzero(stage == code))
         if self.program.nominal.weights:
             weight = self._weight(frame, self.program.nominal.weights)
             tally.sum_w.add(weight, stage >> 1)
@@ -160,14 +160,14 @@ class Chunk:
         return rows
 
     def _value(self, frame: Frame, name: str, bound: Bound, counted: Mask | None) -> Floats:
-        precision = np.float32 if name.startswith(columns.value("")) else np.float64
+        precision: Any = np.float32 if name.startswith(columns.value("")) else np.float64
         with np.errstate(over="ignore"):
             values = _evaluate(frame.column, bound).floats().astype(precision, copy=False)
         infinite = np.isinf(values)
         if not infinite.any():
             return values
         if counted is not None:
-            self.tally.infinite[name] += np.count_nonzero(infinite & counted)
+            self.tally.infinite[name] += int(np.count_nonzero(infinite & counted))
         return np.where(infinite, precision("nan"), values)
 
     def _weight(self, frame: Frame, factors: dict[str, Bound], among: Mask | None = None) -> Floats:
@@ -178,8 +178,10 @@ class Chunk:
             if not valid.all() and (invalid := ~valid if among is None else ~valid & among).any():
                 raise SettingsError.at(
                     bound.key,
-                    f"the weight is {values[-1][invalid][0]} at entry {self.start + frame.rows[invalid][0]}; it must "
-                    "be finite for every event, also before the preselection: use fill(x, 1) where it is absent",
+                    f"the weight is {values[-1][invalid][0]} at entry "
+                    f"{self.start + frame.rows[invalid][0]}; it must "
+                    "be finite for every event, also before the preselection: "
+                    "use fill(x, 1) where it is absent",
                 )
         return functools.reduce(np.multiply, values)
 

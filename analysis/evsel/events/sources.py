@@ -188,7 +188,8 @@ class _TreeSource(_RootSource):
 
     def _counter(self, name: str) -> str | None:
         counter = self._branches[name][0].count_branch
-        return None if counter is None else str(counter.name)
+        # uproot gives each list that it writes a counter of its own, which says nothing about the others.
+        return None if counter is None or counter.name == f"n{name}" else str(counter.name)
 
     def _array(self, name: str, start: int, stop: int) -> Any:
         branch, leaf = self._branches[name]

@@ -165,7 +165,7 @@ class Events:
         The two sides of a systematic count half each. A lone side stands for its mirror image too, and
         so does the upper side of a `scale`. The statistical error of a measured ratio is one more.
         """
-        shares = {}
+        shares: dict[Variation, float] = {}
         for name, systematic in self.analysis.systematics.items():
             sides = [Variation(name, "up")] if systematic.up or not systematic.down else []
             sides += [Variation(name, "down")] if systematic.down else []
@@ -219,7 +219,10 @@ class Events:
             simulated = self.together(self.analysis.subtracted_from(settings), region, variation).weight
             totals.append(float(data.sum() - simulated.sum()))
             if totals[-1] <= 0:
-                message = f"data less simulation is {totals[-1]:.4g} in {region!r}, so there is no ratio; check the region"
+                message = (
+                    f"data less simulation is {totals[-1]:.4g} in {region!r}, "
+                    "so there is no ratio; check the region"
+                )
                 raise SettingsError.at(("samples", sample, "factor"), message)
             relative.append(math.sqrt(data.sum() + np.square(simulated).sum()) / totals[-1])
         return totals[0] / totals[1], totals[0] / totals[1] * math.hypot(*relative)
@@ -267,7 +270,10 @@ class Events:
             return (factor or 1.0) * scale
         values = View(self, (part,)).column(columns.factor(factor), np.float64)
         if np.isnan(values).any():
-            message = f"is absent or infinite for events of {part.sample!r} in the source region; use fill(x, value)"
+            message = (
+                f"is absent or infinite for events of {part.sample!r} in "
+                "the source region; use fill(x, value)"
+            )
             raise SettingsError.at(("samples", sample, "factor"), message)
         return values * scale
 

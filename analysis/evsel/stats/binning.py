@@ -66,7 +66,7 @@ def _round_up(width: float) -> float:
 
 
 def comparison_edges(values: Floats, weights: Floats) -> Floats:
-    """Inner edges at the prediction's deciles and outer 2 %, so that no verdict depends on how a plot is binned."""
+    """Inner edges at the prediction's deciles and outer 2 %: no verdict depends on a plot's binning."""
     rows = thinned(len(values))
     known = ~np.isnan(values[rows])
     values, weights = values[rows][known], np.abs(weights[rows][known])

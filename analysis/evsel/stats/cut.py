@@ -17,6 +17,8 @@ from evsel.stats.scan import Scan
 
 Floor = Literal["min_background_events", "min_background_yield"]
 
+_NEAR_FLOOR = 3.0
+
 
 @dataclass(frozen=True)
 class _Choice:
@@ -73,7 +75,9 @@ def _choose(thresholds: Floats, counts: Counts, settings: CutSettings) -> _Choic
         return at(-1, _failed_floor(counts, settings, -1), reached=False)
     best = np.argmax(np.where(allowed, merit, -np.inf))
     tightest = int(np.argmax(allowed))
-    return at(best, None if allowed[free] else _failed_floor(counts, settings, max(tightest - 1, int(free))))
+    # A fluctuation far out in the tail is what the floors are for. They decide only a cut near them.
+    is_held_back = free < tightest and counts.background[best] <= _NEAR_FLOOR * counts.background[tightest]
+    return at(best, _failed_floor(counts, settings, tightest - 1) if is_held_back else None)
 
 
 def _failed_floor(counts: Counts, settings: CutSettings, index: int) -> Floor:

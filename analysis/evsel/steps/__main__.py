@@ -10,11 +10,11 @@ import sys
 import time
 from pathlib import Path
 
-from evsel.errors import USER_ERROR_STATUS, EvselError, SettingsError
+from evsel.errors import USER_ERROR_STATUS, EvselError
 
 
 def run_step(step: str, plan_path: Path, cores: int) -> int:
-    """Give the exit status. A user's mistake is printed as one plain message."""
+    """Give the exit status. A user's mistake is left for the workflow to show, wherever this job ran."""
     start = time.perf_counter()
     # Importing builds millions of objects that all live on, and the collector would visit them in vain.
     gc.disable()
@@ -27,11 +27,8 @@ def run_step(step: str, plan_path: Path, cores: int) -> int:
     gc.enable()
     try:
         module.run(plan, cores=cores)
-    except SettingsError as error:
-        print(plan.settings.origins.explain(error.problems), file=sys.stderr)
-        return USER_ERROR_STATUS
     except EvselError as error:
-        print(error, file=sys.stderr)
+        save(plan.explain(error), plan.mistakes / step)
         return USER_ERROR_STATUS
     peak = max(resource.getrusage(who).ru_maxrss for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
     peak_mb = peak / (2**20 if sys.platform == "darwin" else 2**10)

@@ -6,12 +6,14 @@ and evsel's. So a product that exists is up to date, and no stale one can be tak
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from evsel.config.analysis import Analysis
-from evsel.config.loader import Settings
+from evsel.config.loader import Settings, load_settings
+from evsel.errors import EvselError, SettingsError
 from evsel.events.recipe import file_state, recipe_for
 from evsel.storage import code_version, digest
 from evsel.toys.files import DEMO_FILES
@@ -62,6 +64,27 @@ class Plan:
     def logs(self) -> Path:
         """Where each step leaves its time and memory."""
         return CACHE / "logs" / self.analysis.name
+
+    @property
+    def mistakes(self) -> Path:
+        """Where a step that fails through a user's mistake leaves the message."""
+        return self.logs / "mistakes"
+
+    def explain(self, error: EvselError) -> str:
+        """The message of a step's error, with the files and lines of the settings at fault."""
+        return (
+            self.settings.origins.explain(error.problems) if isinstance(error, SettingsError) else str(error)
+        )
+
+
+def checked_settings(path: Path, overrides: Mapping[str, Any] | None = None) -> Settings:
+    """Load settings that are fit to run. If they are not, the error also lists what the files show."""
+    settings = load_settings(path, overrides, toy_files=DEMO_FILES)
+    if settings.problems:
+        from evsel.steps.check import find_problems
+
+        raise EvselError(settings.origins.explain(find_problems(settings, cores=1)))
+    return settings
 
 
 def toy_files(settings: Settings) -> list[str]:

@@ -54,10 +54,8 @@ def survey(events: Events) -> Survey:
 
 def _negative_share(events: Events, name: str) -> float:
     table = events.table(name)
-    preselected = table.column(columns.PRESELECTED) == columns.PASSES
-    return np.count_nonzero((table.column(columns.WEIGHT) < 0) & preselected) / max(
-        np.count_nonzero(preselected), 1
-    )
+    weights = table.column(columns.WEIGHT)[table.column(columns.PRESELECTED) == columns.PASSES]
+    return float(np.mean(weights < 0)) if len(weights) else 0.0
 
 
 def _correlations(events: Events) -> list[Correlations]:

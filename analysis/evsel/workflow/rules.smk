@@ -4,7 +4,7 @@
 from evsel.steps.plan import toy_files
 from evsel.storage import code_version
 from evsel.workflow.start import start
-from evsel.workflow.terminal import show_headline
+from evsel.workflow.terminal import show_headline, show_mistakes
 
 PLAN, STEP = start(workflow)
 CORES = workflow.resource_settings.cores or 1
@@ -18,12 +18,16 @@ onsuccess:
     show_headline(PLAN)
 
 
+onerror:
+    show_mistakes(PLAN)
+
+
 rule all:
+    default_target: True
     input:
         PLAN.published,
         PLAN.results / "report.html",
         PLAN.results / "summary.json",
-    default_target: True
 
 
 if PLAN.settings.toy_folder:
@@ -31,9 +35,9 @@ if PLAN.settings.toy_folder:
     rule toys:
         output:
             toy_files(PLAN.settings),
+        threads: CORES
         params:
             version=f"{code_version()} {PLAN.analysis.toys.seed}",
-        threads: CORES
         message:
             "Generating toy events"
         shell:

@@ -4,17 +4,16 @@ from __future__ import annotations
 
 import os
 import shlex
+import shutil
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from evsel.config.loader import load_settings
 from evsel.config.yamlfile import parse_yaml
 from evsel.errors import USER_ERROR_STATUS, EvselError
-from evsel.steps.plan import CACHE, Plan, make_plan
+from evsel.steps.plan import CACHE, Plan, checked_settings, make_plan
 from evsel.storage import digest, save
-from evsel.toys.files import DEMO_FILES
 from evsel.workflow import CONFIG_VARIABLE
 from evsel.workflow.terminal import keep_quiet
 
@@ -31,13 +30,7 @@ def start(workflow: Any) -> tuple[Plan, str]:
     """
     try:
         path = _config_path(workflow.overwrite_configfiles or [])
-        settings = load_settings(
-            path, parse_overrides(workflow.config_settings.config_args), toy_files=DEMO_FILES
-        )
-        if settings.problems:
-            from evsel.steps.check import find_problems
-
-            raise EvselError(settings.origins.explain(find_problems(settings, cores=1)))
+        settings = checked_settings(path, parse_overrides(workflow.config_settings.config_args))
     except EvselError as error:
         print(error, file=sys.stderr, flush=True)
         # Snakemake would wrap any exception, SystemExit too, in a traceback of the Snakefile.
@@ -45,6 +38,7 @@ def start(workflow: Any) -> tuple[Plan, str]:
     plan = make_plan(settings)
     saved = CACHE / "plans" / f"{digest(plan)}.json"
     save(plan, saved)
+    shutil.rmtree(plan.mistakes, ignore_errors=True)
     keep_quiet(workflow, plan)
     return plan, f"{_ENVIRONMENT} {shlex.join([sys.executable, '-P', '-m', 'evsel.steps', str(saved)])}"
 
@@ -60,7 +54,7 @@ def parse_overrides(arguments: Sequence[str] | None) -> dict[str, Any]:
 
 
 def _config_path(given: Sequence[Path]) -> Path:
-    paths = [*filter(None, [os.environ.get(CONFIG_VARIABLE)]), *given]
+    paths = [Path(os.environ[CONFIG_VARIABLE]), *given] if CONFIG_VARIABLE in os.environ else given
     if len(paths) > 1:
         raise EvselError("give one analysis file; change single keys with --config key=value")
     return Path(os.path.relpath(paths[0])) if paths else _DEFAULT_CONFIG

@@ -6,8 +6,8 @@ import logging
 import sys
 from typing import Any
 
-from evsel.errors import USER_ERROR_STATUS
 from evsel.steps.plan import Plan
+from evsel.storage import load
 
 
 def keep_quiet(workflow: Any, plan: Plan) -> None:
@@ -29,18 +29,22 @@ def show_headline(plan: Plan) -> None:
         print(f"\n{plan.published.read_text('utf-8')}", flush=True)
 
 
+def show_mistakes(plan: Plan) -> None:
+    """Print what the failed steps found; only once if several found the same."""
+    for message in dict.fromkeys(load(str, path) for path in sorted(plan.mistakes.glob("[!.]*"))):
+        print(message, file=sys.stderr, flush=True)
+
+
 class _Terse(logging.Filter):
     def __init__(self, plan: Plan, *, announces: bool) -> None:
         super().__init__()
         self.plan, self.announces = plan, announces
-        self.is_explained = False
 
     def filter(self, record: logging.LogRecord) -> bool:
         message = record.getMessage()
         if record.levelno >= logging.WARNING:
-            # The step has printed the mistake itself; Snakemake's account of the failed job adds nothing.
-            self.is_explained |= f"exit status {USER_ERROR_STATUS}" in message
-            return not self.is_explained
+            # After a user's mistake, Snakemake's account of the failed job adds nothing.
+            return not self.plan.mistakes.exists()
         if getattr(record, "event", None) == "job_info":
             if self.announces and (text := getattr(record, "rule_msg", None)):
                 print(f"{text} ...", file=sys.stderr, flush=True)

@@ -10,6 +10,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from evsel.arrays import Floats
+from evsel.config.analysis import SIGNAL_REGION
 from evsel.records import Distribution
 from evsel.report.labels import literal
 from evsel.report.look import Look, Process, palette
@@ -111,7 +112,9 @@ def _content(record: Distribution, look: Look, factor: Floats) -> _Content:
     total, data = scaled(record.prediction), scaled(record.data)
     peak = float(np.nanmax(total if layers else data, initial=0))
     blinded = np.where(np.isnan(data) & (record.data is not None), 1, np.nan)
-    overlays = _overlays([item for item in filled if item[1].role == "signal"], peak)
+    # In a control region a magnified signal would only lie across the data.
+    signals = [item for item in filled if item[1].role == "signal"]
+    overlays = _overlays(signals, peak) if record.region == SIGNAL_REGION else []
     errors = scaled(record.prediction_error), data, scaled(record.data_low), scaled(record.data_high)
     return _Content(floats(record.edges), layers, overlays, total, *errors, blinded)
 

@@ -88,9 +88,15 @@ def _about_cut(
             else f"No cut on {name!r} has the purity asked for; its purest cut is shown."
         )
     elif is_used and cut.floor:
-        yield f"The floor {cut.floor} decided the cut on {name!r}: a tighter one would rest on too little background."
+        yield (
+            f"The floor {cut.floor} decided the cut on {name!r}: a tighter "
+            "one would rest on too little background."
+        )
     elif is_used and not is_optimised and not classifier.selected.meets_floors:
-        yield f"The cut on {name!r} leaves too little simulated background to trust B; loosen it or simulate more."
+        yield (
+            f"The cut on {name!r} leaves too little simulated background "
+            "to trust B; loosen it or simulate more."
+        )
 
 
 def _files(events: Events) -> Iterator[str]:
@@ -103,7 +109,8 @@ def _files(events: Events) -> Iterator[str]:
     simulated = [name for name, sample in analysis.samples.items() if sample.is_simulated]
     if repeats := [name for name in simulated if has_repeats(events.table(name).column(columns.KEY))]:
         yield (
-            f"Rows of {listing(repeats)} share an event_id. They are candidates of one event and share a fold, but "
+            f"Rows of {listing(repeats)} share an event_id. They are candidates "
+            "of one event and share a fold, but "
             "the errors of yields and the tests in control regions take each row as independent."
         )
 
@@ -119,9 +126,10 @@ def _values(events: Events) -> Iterator[str]:
             yield f"{variable!r} is infinite for {count:,} events, and is treated as absent there."
     for region in analysis.all_regions:
         codes = [events.table(name).column(columns.region(region)) for name in visible]
-        if count := sum(np.count_nonzero(each == columns.UNKNOWN) for each in codes):
+        if count := sum(int(np.count_nonzero(each == columns.UNKNOWN)) for each in codes):
             yield (
-                f"The region {region!r} asks for a value that {count:,} preselected events lack, so they are not "
+                f"The region {region!r} asks for a value that {count:,} "
+                "preselected events lack, so they are not "
                 "in it; state what you mean with exists() or fill()."
             )
 
@@ -133,9 +141,14 @@ def _backgrounds(events: Events) -> Iterator[str]:
             sample = analysis.samples[name]
             if sample.from_regions and region.name not in sample.from_regions:
                 if is_tested(region) or region.name == SIGNAL_REGION:
-                    yield f"{name!r} has no source for {region.name!r} under from_regions, so it is zero there."
+                    yield (
+                        f"{name!r} has no source for {region.name!r} under from_regions, so it is zero there."
+                    )
             elif sample.from_regions and (total := region.view([name]).weight.sum()) < 0:
-                yield f"{name!r} is negative ({total:.4g}) in {region.name!r}: simulation exceeds the data in its source."
+                yield (
+                    f"{name!r} is negative ({total:.4g}) in {region.name!r}: "
+                    "simulation exceeds the data in its source."
+                )
 
 
 def _leaks(events: Events) -> Iterator[str]:
@@ -144,11 +157,17 @@ def _leaks(events: Events) -> Iterator[str]:
         return
     classes = [events.together(analysis.named(role), SIGNAL_REGION) for role in ("signal", "background")]
     for feature in _separating(analysis.features, *classes):
-        yield f"The feature {feature!r} alone separates signal from background completely: it is probably a leak of the label."
+        yield (
+            f"The feature {feature!r} alone separates signal from background "
+            "completely: it is probably a leak of the label."
+        )
     # With data, a branch that only simulation has is refused when the files are checked.
     for feature in [] if analysis.named("data") else analysis.features:
         if _TRUTH.search(f"{feature} {analysis.define.get(feature, '')}"):
-            yield f"The feature {feature!r} looks like generator truth, which data will lack: it is probably a leak."
+            yield (
+                f"The feature {feature!r} looks like generator truth, which "
+                "data will lack: it is probably a leak."
+            )
 
 
 def _separating(features: list[str], first: View, second: View) -> list[str]:

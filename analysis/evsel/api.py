@@ -1,0 +1,68 @@
+"""Run an analysis from Python, in this process."""
+
+from __future__ import annotations
+
+import importlib
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from evsel.config.loader import Settings
+from evsel.errors import EvselError, SettingsError
+from evsel.events.recipe import recipe_for, user_code
+from evsel.records import Result
+from evsel.steps.plan import checked_settings, make_plan
+from evsel.storage import load
+
+
+def analyse(
+    config: str | Path, overrides: Mapping[str, Any] | None = None, *, cores: int = 1, report: bool = True
+) -> Result:
+    """Run the workflow's steps in order, and give the result.
+
+    It shares the cache and the results folder with `snakemake all` in the working directory.
+
+    Parameters
+    ----------
+    config
+        The analysis file.
+    overrides
+        Settings to change, such as ``{"use": "forest"}``.
+    report
+        Whether to write `results/<name>/` too.
+    """
+    settings = checked_settings(Path(config), overrides)
+    _forget_user_modules(settings)
+    plan = make_plan(settings)
+    products = {
+        "events": plan.catalogue,
+        "train": plan.trained,
+        "survey": plan.survey,
+        "conclude": plan.result,
+    }
+    if not plan.classifiers:
+        del products["train"]
+    steps = [step for step, product in products.items() if not product.exists()]
+    if "events" in steps and settings.toy_folder:
+        steps.insert(0, "toys")
+    try:
+        for step in [*steps, "report"] if report else steps:
+            importlib.import_module(f"evsel.steps.{step}").run(plan, cores=cores)
+    except SettingsError as error:
+        raise EvselError(plan.explain(error)) from None
+    return load(Result, plan.result)
+
+
+def _forget_user_modules(settings: Settings) -> None:
+    """Otherwise an edited function would run in its old form, and be cached as the new one."""
+    files = {
+        str(path)
+        for sample in settings.files
+        for path in user_code(recipe_for(settings, sample).definitions)
+        if "site-packages" not in path.parts
+    }
+    for name, module in list(sys.modules.items()):
+        if name != "__main__" and getattr(module, "__dict__", {}).get("__file__") in files:
+            del sys.modules[name]
+    importlib.invalidate_caches()

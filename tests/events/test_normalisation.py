@@ -1,0 +1,108 @@
+import math
+
+import numpy as np
+import pytest
+import uproot
+
+from evsel.events.sums import ExactSums
+from harness import count, flow, sample
+
+RUNS = {"tree": "Runs", "branch": "genEventSumw"}
+
+
+def one_sample(*files, **more):
+    samples = {"mc": sample("background", *files, **more)}
+    return {
+        "samples": samples,
+        "luminosity_inv_fb": 2.0,
+        "generator_weight": "w",
+        "preselection": {"c": "x > 0"},
+    }
+
+
+def runs(total, generated=100):
+    return {"Runs": {"genEventSumw": [total], "genEventCount": [generated]}}
+
+
+def test_cross_section_uses_sum_before_the_skim_over_all_files(study):
+    files = [
+        study.tree("a.root", x=[1.0, 1.0, -1.0], w=[2.0, -1.0, 4.0], pu=[0.5, 1.0, 1.0], beside=runs(60.0)),
+        study.tree("none_survive.root", x=[-1.0], w=[1.0], pu=[1.0], beside=runs(30.0)),
+        study.tree("empty.root", x=np.empty(0), w=np.empty(0), pu=np.empty(0), beside=runs(10.0)),
+    ]
+    result = study.run(**one_sample(*files, cross_section_pb=3.0, sum_of_weights=RUNS), weights={"pu": "pu"})
+    # 3 pb x 2000 /pb / 100 = 60 for each unit of weight.
+    assert flow(result, "mc") == [(4, 60 * 5.0), (2, 0.0)]
+    assert count(result, "mc").error == pytest.approx(60 * math.sqrt(2))
+    assert result.survey.negative_share == {"mc": 0.5}
+
+
+def test_all_entries_is_the_signed_generator_sum_before_where(study):
+    file = study.tree("a.root", x=[1.0, 1.0, 1.0], w=[3.0, -1.0, 2.0], pu=[2.0, 2.0, 2.0], k=[1, 1, 0])
+    settings = one_sample(file, cross_section_pb=1.0, sum_of_weights="all_entries", where="k")
+    assert flow(study.run(**settings, weights={"pu": "pu"}), "mc")[0] == (2, 2000 / 4 * 4.0)
+
+
+def test_all_entries_is_refused_for_a_skim(study):
+    file = study.tree("a.root", x=[1.0], w=[1.0], beside=runs(100.0))
+    message = study.error(**one_sample(file, cross_section_pb=1.0, sum_of_weights="all_entries"))
+    assert "samples.mc.sum_of_weights" in message
+    assert "{tree: Runs, branch: genEventSumw}" in message
+
+
+@pytest.mark.parametrize(
+    ("how", "total"), [(50.0, 50), ({"histogram": "h", "bin": 2}, 2 * 8), ({"per_file": "sumw"}, 10 + 30)]
+)
+def test_other_sums_of_weights(study, how, total):
+    histogram = {"h": (np.array([5.0, 8.0]), np.array([0.0, 1.0, 2.0]))}
+    files = [
+        study.tree(f"{s}.root", x=[1.0], w=[1.0], sumw=[s], xs=[0.5], beside=histogram) for s in (10.0, 30.0)
+    ]
+    result = study.run(**one_sample(*files, cross_section_pb={"per_file": "xs"}, sum_of_weights=how))
+    assert count(result, "mc").value == pytest.approx(2 * 1000 / total)
+
+
+def test_equal_sums_in_each_file_are_ambiguous(study):
+    files = [study.tree(f"{i}.root", x=[1.0], w=[1.0], sumw=[40.0]) for i in range(2)]
+    message = study.error(**one_sample(*files, cross_section_pb=1.0, sum_of_weights={"per_file": "sumw"}))
+    assert "write 40.0 here if that is the whole sample's, or 80.0" in message
+
+
+def test_yield_holds_after_where_and_before_the_preselection(study):
+    file = study.tree("a.root", x=[1.0, -1.0, 1.0], w=[1.0, 3.0, 100.0], k=[True, True, False])
+    assert flow(study.run(**one_sample(file, where="k", **{"yield": 8})), "mc") == [(2, 8.0), (1, 2.0)]
+
+
+def test_missing_values_leave_weights_alone(study):
+    file = study.tree("a.root", x=[1.0, -1.0, 1.0], w=[-1.0, 5.0, 4.0])
+    result = study.run(**one_sample(file), missing=[-1])
+    assert flow(result, "mc") == [(3, 8.0), (2, 3.0)]
+    assert result.survey.cutflow["mc"][1].n_unknown == 1
+
+
+def test_nan_weight_is_an_error_that_names_the_entry(study):
+    message = study.error(**one_sample(study.tree("a.root", x=[1.0, -1.0], w=[1.0, np.nan])))
+    assert "generator_weight: the weight is nan at entry 1" in message
+    assert "a.root" in message
+
+
+def test_single_precision_weights_are_summed_in_double(study):
+    n = 3_000_000
+    with uproot.recreate(study.folder / "a.root", compression=None) as file:
+        file.mktree("Events", {"w": np.float32, "x": np.int8})
+        file["Events"].extend({"w": np.full(n, 0.1, np.float32), "x": np.zeros(n, np.int8)})
+    assert flow(study.run(**one_sample("a.root")), "mc")[0] == (n, n * float(np.float32(0.1)))
+
+
+def test_exact_sums_equal_fsum():
+    rng = np.random.default_rng(1)
+    values = np.concatenate(
+        [rng.normal(size=5000) * 10.0 ** rng.integers(-30, 30, 5000), [0.0, -0.0, 5e-324]]
+    )
+    groups = rng.integers(0, 3, len(values)).astype(np.uint8)
+    sums = ExactSums()
+    for part in np.array_split(np.arange(len(values)), 7):
+        sums.add(values[part], groups[part])
+    assert [sums.total(first) for first in range(4)] == [
+        math.fsum(values[groups >= first]) for first in range(4)
+    ]
