@@ -22,13 +22,14 @@ from evsel.learn.turns import Turns
 
 Params = dict[str, Any]
 
-SAMPLING_FROM = 150_000
-"""With fewer events, a sample that keeps the AUC would hold most of them."""
+AMOUNTS = {1000: 6, 50_000: 20, 500_000: 24, 5_000_000: 40}
+"""The default of rounds x learning rate, by the effective number of events."""
 
-SAMPLING_NOISE = 170_000
-"""A sample adds as much variance to the gradients as a training set of this size has by itself."""
+SAMPLING_FROM = 170_000
+"""The fewest events that are ever sampled; see `_sample_size`."""
 
 SMALLEST_SHARE = 0.1
+LARGEST_SHARE = 0.5
 SAMPLED_BINS = 128
 
 STAGES = ((1.0, 0.25), (2.0, 0.4), (3.0, 0.6), (12.0, 1.0))
@@ -48,7 +49,7 @@ class Boosting(TreeEnsemble):
     params
         XGBoost's parameters by their scikit-learn names. They replace those of `with_defaults`.
     row_sampling
-        Whether to train on samples of the events where there are `SAMPLING_FROM` or more.
+        Whether to train on samples of the events where there are many.
     random_state
         Seeds all draws.
     """
@@ -61,15 +62,19 @@ class Boosting(TreeEnsemble):
         self.random_state = random_state
 
     def _grow(self, x: Floats, is_signal: Mask, weight: Floats, turns: Turns) -> bytes:
-        params = {"objective": "binary:logistic", "nthread": 1, "seed": self.random_state}
-        params |= with_defaults(self.params or {}, weight)
-        if not (self.row_sampling and len(weight) >= SAMPLING_FROM and _can_sample(params)):
+        given = self.params or {}
+        params = with_defaults(given, weight)
+        if chosen := [f"{key} {value}" for key, value in params.items() if key not in given]:
+            self.notes_.append(f"Defaults for this number of training events: {', '.join(chosen)}.")
+        params = {"objective": "binary:logistic", "nthread": 1, "seed": self.random_state, **params}
+        share = _sample_size(params, len(weight)) / len(weight)
+        if not (self.row_sampling and share <= LARGEST_SHARE and _can_sample(params)):
             return _boost_on_all(params, x, is_signal, weight, turns)
         params.setdefault("max_bin", SAMPLED_BINS)
         self.notes_.append(
-            f"Row sampling: each tree was grown on up to {_sample_size(len(weight)) / len(weight):.0%} of the "
-            f"training events, drawn by their gradient and reweighted, with {params['max_bin']} bins a "
-            "feature. `row_sampling: false` under `params` trains on all of them."
+            f"Row sampling: each tree was grown on up to about {share:.0%} of the training events, "
+            f"drawn by their gradient and reweighted, with {params['max_bin']} bins a feature. "
+            "`row_sampling: false` under `params` trains on all of them."
         )
         return joined(list(_boost_on_samples(params, x, is_signal, weight, turns)))
 
@@ -84,8 +89,11 @@ def with_defaults(given: Params, weight: Floats) -> Params:
     {'n_estimators': 200, 'learning_rate': 0.03, 'max_depth': 5, 'subsample': 0.7}
     """
     n_effective = weight.sum(dtype=np.float64) ** 2 / np.square(weight, dtype=np.float64).sum()
-    amount = float(np.clip(20 * (n_effective / 50_000) ** 0.3, 6, 40))
-    rounds = round(np.clip(amount / given["learning_rate"], 20, 1000)) if "learning_rate" in given else 200
+    amount = float(np.interp(np.log(n_effective), np.log(list(AMOUNTS)), list(AMOUNTS.values())))
+    if "learning_rate" in given:
+        rounds = round(np.clip(amount / given["learning_rate"], 20, 1000))
+    else:
+        rounds = max(200, 10 * round(amount))
     rounds = given.get("n_estimators", rounds)
     defaults = {"n_estimators": rounds, "learning_rate": float(f"{min(amount / rounds, 0.3):.2g}")}
     if given.get("booster") == "gblinear":
@@ -142,7 +150,7 @@ def _boost_until_no_gain(params: Params, x: Floats, is_signal: Mask, weight: Flo
         _native(params),
         fitted,
         params["n_estimators"],
-        evals=[(watched, "held back")],
+        evals=[(watched, "held")],
         early_stopping_rounds=params["early_stopping_rounds"],
         verbose_eval=False,
     )
@@ -160,7 +168,7 @@ def _boost_on_samples(
     for rounds, share in _stages(params):
         with turns:
             importance = sampling.importance(margin, is_signal, weight)
-            chance = sampling.chances(importance, share * _sample_size(len(weight)))
+            chance = sampling.chances(importance, share * _sample_size(params, len(weight)))
             rows = sampling.draw(chance, sampling.by_similarity(x, is_signal, trees), random)
             matrix = xgboost.QuantileDMatrix(
                 x.take(rows, axis=1).T,
@@ -182,8 +190,15 @@ def _boost_on_samples(
         yield document
 
 
-def _sample_size(n_rows: int) -> float:
-    return max(1 / (1 / n_rows + 1 / SAMPLING_NOISE), SMALLEST_SHARE * n_rows)
+def _sample_size(params: Params, n_rows: int) -> float:
+    """The size m of a sample whose added variance, 1/m - 1/n, costs a few 1e-4 of AUC.
+
+    Larger steps and larger trees pick up more of that noise, and so bear less of it. The scaling is
+    empirical, from 16 to 256 leaves and learning rates of 0.1 and 0.3.
+    """
+    n_leaves = min(2 ** min(params.get("max_depth") or 30, 30), params.get("max_leaves") or 2**30)
+    bearable = 1 / (SAMPLING_FROM * max(params["learning_rate"] / 0.1, 1) * max(n_leaves / 16, 1) ** 0.5)
+    return float(max(1 / (1 / n_rows + bearable), SMALLEST_SHARE * n_rows))
 
 
 def _stages(params: Params) -> Iterator[tuple[range, float]]:

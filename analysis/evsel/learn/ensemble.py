@@ -15,6 +15,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from evsel.arrays import Array, Floats, Mask
 from evsel.learn import ubjson
+from evsel.learn.contract import checked_weights
 from evsel.learn.trees import Tree, TreeSum, UnsupportedTreeError
 from evsel.learn.turns import Turns
 
@@ -42,9 +43,7 @@ class TreeEnsemble(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.classes_ = np.unique(y)
         if len(self.classes_) != 2:
             raise ValueError(f"Only binary classification is supported; found {len(self.classes_)} class(es)")
-        weight = np.asarray(np.ones(len(y)) if sample_weight is None else sample_weight, np.float32)
-        if weight.shape != y.shape or not np.all(weight >= 0) or not weight.any():
-            raise ValueError("each row needs one weight that is not negative, and not all can be zero")
+        weight = checked_weights(sample_weight, len(y)).astype(np.float32)
         self.notes_: list[str] = []
         self.model_ = self._grow(np.ascontiguousarray(X.T), y == self.classes_[1], weight, turns or Turns())
         self._lay_out()
@@ -56,19 +55,15 @@ class TreeEnsemble(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def get_booster(self) -> xgboost.Booster:
         """The fitted model, for plain XGBoost."""
         check_is_fitted(self)
-        return xgboost.Booster({"nthread": 1}, model_file=bytearray(self.model_))
+        return _booster_of(self.model_)
 
     def score_columns(self, x: Floats) -> Floats:
         """The probability of signal for `x` of shape (n_features, n_rows)."""
         if self._trees is None:
-            return self.score_with_xgboost(x)
+            return score_with_xgboost(self.model_, x)
         total = np.full(x.shape[1], self._start, np.float32)
         self._trees.add_to(total, x)
         return np.asarray(expit(total) if self._is_logistic else np.clip(total, 0, 1))
-
-    def score_with_xgboost(self, x: Floats) -> Floats:
-        """The same by XGBoost's own prediction, which is slower but serves every kind of booster."""
-        return np.asarray(self.get_booster().predict(xgboost.DMatrix(x.T, nthread=1)), np.float32)
 
     def predict_proba(self, X: Array) -> Floats:
         """The probability of each of `classes_`."""
@@ -107,6 +102,15 @@ class TreeEnsemble(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         tags.input_tags.allow_nan = True
         tags.classifier_tags.multi_class = False
         return tags
+
+
+def score_with_xgboost(model: bytes, x: Floats) -> Floats:
+    """XGBoost's own prediction, which is slower than `TreeSum` but serves every kind of booster."""
+    return np.asarray(_booster_of(model).predict(xgboost.DMatrix(x.T, nthread=1)), np.float32)
+
+
+def _booster_of(model: bytes) -> xgboost.Booster:
+    return xgboost.Booster({"nthread": 1}, model_file=bytearray(model))
 
 
 def model_of(booster: xgboost.Booster) -> bytes:

@@ -23,8 +23,8 @@ BAG_SHARE = 0.632
 """The share of distinct events in a bootstrap sample."""
 
 LARGEST_BAG = 60_000
-EVENTS_PER_LEAF_SIZE = 6000
-"""Bigger bags get bigger leaves, which bounds the size of a tree at a few thousand leaves."""
+MOST_LEAVES = 6000
+"""By default, bigger bags get bigger leaves, so that a tree has no more than about this many."""
 
 DEPTH = 16
 TREES_PER_BATCH = 10
@@ -101,7 +101,7 @@ class Forest(TreeEnsemble):
             n_tried = round({"sqrt": math.sqrt, "log2": math.log2}[self.max_features](n_features))
         else:
             n_tried = _count(self.max_features, n_features)
-        leaf = self.min_samples_leaf or max(2, n_bag // EVENTS_PER_LEAF_SIZE)
+        leaf = self.min_samples_leaf or max(2, n_bag // MOST_LEAVES)
         depth = 0 if self.max_leaf_nodes else DEPTH
         return {
             "objective": "reg:squarederror",
@@ -148,4 +148,4 @@ def _grow_batch(params: dict[str, Any], matrix: xgboost.DMatrix) -> Document:
 
 def _count(size: float, whole: int) -> int:
     """An integer is a number, and a float a share of the whole, as in scikit-learn."""
-    return size if isinstance(size, int) else max(int(size * whole), 1)
+    return int(size) if isinstance(size, int | np.integer) else max(int(size * whole), 1)

@@ -11,6 +11,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from evsel.arrays import Array, Floats
+from evsel.learn.contract import checked_weights
 
 
 class Standardiser(TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -23,7 +24,7 @@ class Standardiser(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def fit(self, X: Array, y: Array | None = None, sample_weight: Floats | None = None) -> Self:
         """Learn the mean and the spread of the values that are present."""
         X = validate_data(self, X, ensure_all_finite="allow-nan")
-        weight = np.ones(len(X)) if sample_weight is None else np.asarray(sample_weight, np.float64)
+        weight = checked_weights(sample_weight, len(X))
         self.mean_, self.scale_ = np.array([_moments(column, weight) for column in X.T]).T
         self.incomplete_ = np.flatnonzero(np.isnan(X).any(axis=0))
         return self

@@ -97,7 +97,7 @@ def _explain(classifier: Classifier, key: str, reasons: list[str]) -> str:
         return f"{key!r} cannot be set here: {DECIDED[key]}"
     if key not in known:
         return f"{classifier.model} has no parameter {key!r}{suggest(RENAMED.get(key, key), known)}"
-    wanted = dict.fromkeys(reason.rpartition(" should ")[2] for reason in reasons)
+    wanted = dict.fromkeys(reason.rpartition(" should ")[2].partition(", unable")[0] for reason in reasons)
     return f"found {classifier.params[key]!r}, but it should {', or '.join(wanted)}"
 
 

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, StrictInt
+from pydantic import BeforeValidator, Field, StrictInt, model_validator
 
 from evsel.config.base import Model, setting
 
@@ -89,6 +89,13 @@ class ForestParams(TreeParams):
     )
     max_leaf_nodes: Annotated[Count, Field(ge=2)] | None = setting("The most leaves of a tree.", None)
     max_samples: CountOrShare | None = setting("The number or share of the events for each tree.", None)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _null_is_no_limit(cls, given: dict[str, Any]) -> dict[str, Any]:
+        """In scikit-learn these two take None for no limit, which is not their default here."""
+        unlimited = {"max_depth": 0, "max_features": 1.0}
+        return {key: unlimited.get(key) if value is None else value for key, value in given.items()}
 
 
 class BoostingParams(TreeParams):

@@ -53,7 +53,7 @@ def draw(chance: Floats, order: Integers, random: Generator) -> Integers:
     Any stretch of `order` then gets its expected number of rows to within one, where independent
     draws would fluctuate.
     """
-    passed = (np.cumsum(chance[order]) + random.random()).astype(np.int64)
+    passed = (np.cumsum(chance[order], dtype=np.float64) + random.random()).astype(np.int64)
     return order[np.flatnonzero(np.diff(passed, prepend=0) > 0)]
 
 
@@ -70,7 +70,7 @@ def by_similarity(x: Floats, is_signal: Mask, trees: Sequence[Tree]) -> Integers
         TreeSum.of(digits, len(x)).add_to(cell, x)
     # With the row in the key there are no ties, which each processor's sort would break differently.
     key = (cell.astype(np.int64) + is_signal * CELLS_PER_TREE**SORTING_TREES) << 36 | np.arange(len(cell))
-    return np.sort(key) & (2**36 - 1)
+    return np.asarray(np.sort(key) & (2**36 - 1))
 
 
 def _numbered(tree: Tree, unit: int) -> Tree:

@@ -20,12 +20,13 @@ from sklearn.pipeline import Pipeline
 
 from evsel import storage
 from evsel.errors import EvselError, listing
-from evsel.learn.ensemble import TreeEnsemble
+from evsel.learn.ensemble import TreeEnsemble, score_with_xgboost
 from evsel.learn.models import KINDS
 from evsel.learn.scoring import FoldModels
 
 DESCRIPTION = "models.json"
 PIPELINES = "pipelines.skops"
+BOOSTER = "fold_{}.ubj"
 LIBRARIES = ("evsel", "numpy", "sklearn", "skops", "xgboost")
 TRUSTED = ["numpy.dtype", *(name for kind in KINDS.values() for name in kind.trusted)]
 PROBES = 256
@@ -52,7 +53,7 @@ def save(models: FoldModels, folder: Path, *, fold_rule: dict[str, Any]) -> None
         skops.io.dump(models.pipelines, scratch / PIPELINES)
         for fold, pipeline in enumerate(models.pipelines):
             if isinstance(pipeline[-1], TreeEnsemble):
-                (scratch / f"fold_{fold}.ubj").write_bytes(pipeline[-1].model_)
+                (scratch / BOOSTER.format(fold)).write_bytes(pipeline[-1].model_)
         _compare(models, scratch)
 
 
@@ -60,8 +61,7 @@ def load(folder: Path) -> FoldModels:
     """Read the models that `save` wrote. A library that has changed since is named in their notes."""
     description = describe(folder)
     pipelines = _read_pipelines(folder / PIPELINES)
-    shapes = [getattr(pipeline, "n_features_in_", None) for pipeline in pipelines]
-    if shapes != [len(description.features)] * description.n_folds:
+    if list(map(_n_features, pipelines)) != [len(description.features)] * description.n_folds:
         raise EvselError(f"{folder}: {PIPELINES} does not hold the models that {DESCRIPTION} describes")
     changes = [
         f"The models were saved with {name} {description.versions.get(name)}, and are used with {version}."
@@ -83,6 +83,13 @@ def describe(folder: Path) -> Description:
 
 def _versions() -> dict[str, str]:
     return {name: importlib.import_module(name).__version__ for name in LIBRARIES}
+
+
+def _n_features(pipeline: object) -> int | None:
+    """The number of features of a fitted pipeline that evsel can score; None for anything else."""
+    if isinstance(pipeline, Pipeline) and hasattr(pipeline[-1], "score_columns"):
+        return getattr(pipeline, "n_features_in_", None)
+    return None
 
 
 def _read_pipelines(path: Path) -> list[Pipeline]:
@@ -108,7 +115,7 @@ def _compare(models: FoldModels, folder: Path) -> None:
     same = np.array_equal(copy.score(columns, fold), expected)
     for number, pipeline in enumerate(copy.pipelines):
         if isinstance(pipeline[-1], TreeEnsemble):
-            plain = pipeline[-1].score_with_xgboost(x[:, fold == number])
+            plain = score_with_xgboost((folder / BOOSTER.format(number)).read_bytes(), x[:, fold == number])
             same &= np.allclose(plain, expected[fold == number], rtol=0, atol=1e-4)
     if not same:
         raise EvselError("the saved models give other scores than the trained ones, and were not kept")

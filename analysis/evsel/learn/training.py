@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 import warnings
-from collections.abc import Callable, Iterable
+from collections import Counter
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -46,7 +47,7 @@ class TrainingSet:
 @dataclass(frozen=True)
 class _Fitted:
     pipeline: Pipeline
-    notes: list[str]
+    left_out: list[int]
 
 
 def train(
@@ -68,9 +69,8 @@ def train(
     with threadpool_limits(1, user_api="blas"), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
         fitted = _in_waves(fit, data.n_folds, cores)
-    notes = [note for fold in fitted for note in fold.notes]
-    notes += sorted(f"The library warned: {_reason(warning.message)}" for warning in caught)
-    return FoldModels(list(data.features), [fold.pipeline for fold in fitted], list(dict.fromkeys(notes)))
+    notes = [*_notes(data, fitted), *sorted({f"The library warned: {_reason(w.message)}" for w in caught})]
+    return FoldModels(list(data.features), [fold.pipeline for fold in fitted], notes)
 
 
 def _in_waves(fit: Callable[[int], _Fitted], n_folds: int, cores: int) -> list[_Fitted]:
@@ -97,7 +97,7 @@ def _fit_fold(
         ) from None
     except ValueError as error:
         raise EvselError(f"the model cannot be trained with these params: {_reason(error)}") from error
-    return _Fitted(pipeline, [*_left_out_notes(data, left_out), *getattr(pipeline[-1], "notes_", [])])
+    return _Fitted(pipeline, left_out)
 
 
 def _fit(pipeline: Pipeline, x: Floats, is_signal: Mask, weight: Floats, turns: Turns) -> None:
@@ -110,14 +110,15 @@ def _fit(pipeline: Pipeline, x: Floats, is_signal: Mask, weight: Floats, turns: 
             pipeline.fit(x.T, is_signal, **options)
 
 
-def _left_out_notes(data: TrainingSet, samples: Iterable[int]) -> list[str]:
-    names = [
-        repr(data.sample_names[number]) if data.sample_names else f"number {number}" for number in samples
-    ]
-    return [
-        f"The sample {name} was left out of the training where its signed yield was not positive."
-        for name in names
-    ]
+def _notes(data: TrainingSet, fitted: list[_Fitted]) -> Iterator[str]:
+    # The folds' notes differ only in their last digits, unless one fold is just past a limit.
+    yield from max((getattr(fold.pipeline[-1], "notes_", []) for fold in fitted), key=len)
+    for number, count in sorted(Counter(number for fold in fitted for number in fold.left_out).items()):
+        name = repr(data.sample_names[number]) if data.sample_names else f"number {number}"
+        yield (
+            f"The sample {name} was left out of the training of {count} of the {data.n_folds} models, "
+            "as its signed yield in their training events is not positive."
+        )
 
 
 def _reason(problem: Exception | str) -> str:

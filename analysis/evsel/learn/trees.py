@@ -84,7 +84,9 @@ class TreeSum(NamedTuple):
         """Add each row's leaves to the float32 `total`. `x` has the shape (n_features, n_rows)."""
         if x.shape != (self.n_features, len(total)):
             raise ValueError(f"expected the shape {(self.n_features, len(total))}, but found {x.shape}")
-        _add_trees(total, np.require(x, np.float32, "CW"), self.nodes, self.tops, self.ends, self.depths)
+        _add_trees(
+            total, np.require(x, np.float32, ["C", "W"]), self.nodes, self.tops, self.ends, self.depths
+        )
 
 
 def _tops(nodes: Array, roots: Array) -> Array:

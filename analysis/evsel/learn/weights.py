@@ -9,7 +9,13 @@ from evsel.config.analysis import NegativeWeights
 from evsel.errors import EvselError
 from evsel.learn.boosting import Boosting
 
-SIGN_MODEL = {"n_estimators": 40, "max_depth": 3, "learning_rate": 0.2, "min_child_weight": 20}
+SIGN_MODEL = {
+    "n_estimators": 40,
+    "max_depth": 3,
+    "learning_rate": 0.2,
+    "min_child_weight": 20,
+    "subsample": 1,
+}
 """Estimates the local mean sign. It is stiff, so that a small sample gets the same factor everywhere."""
 
 
@@ -55,7 +61,7 @@ def balanced(weight: Floats, is_signal: Mask) -> Floats:
     signal, background = weight[is_signal].sum(), weight[~is_signal].sum()
     if not (signal > 0 and background > 0):
         raise EvselError(f"no {'background' if signal > 0 else 'signal'} with a positive yield to train on")
-    return (weight / np.where(is_signal, signal, background) * (len(weight) / 2)).astype(np.float32)
+    return np.asarray(weight / np.where(is_signal, signal, background) * (len(weight) / 2), np.float32)
 
 
 def _times_mean_sign(x: Floats, signed: Floats, seed: int) -> Floats:
