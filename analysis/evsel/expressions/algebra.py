@@ -30,11 +30,22 @@ class Algebra:
     def math(self, name: str, *args: Node) -> Node:
         """A function of numbers."""
         if name == "neg" and args[0].is_constant and args[0].kind in ("int", "float"):
+            if args[0].kind == "int" and args[0].detail > 2**63:
+                raise ExpressionError(f"the integer -{args[0].detail} needs more than 64 bits")
             return self.graph.constant(-args[0].detail)
+        if name in ("floor", "ceil", "round") and args[0].kind == "int":
+            return args[0]
         return self.graph.combine("math", args, self._result_kind(name, args), name)
 
     def arithmetic(self, sign: str, left: Node, right: Node) -> Node:
         """An operator between numbers. `&` and `|` between conditions are logic."""
+        if sign == "^" and "float" not in (left.kind, right.kind) and not right.is_constant:
+            raise ExpressionError(
+                "^ is ambiguous between integers or conditions; write ** for a power, or != for xor"
+            )
+        sign = sign.replace("^", "**")
+        if sign == "**" and (power := _whole_power(left, right)) is not None:
+            return self.graph.constant(power)
         if sign not in ("&", "|", "<<", ">>"):
             return self.graph.combine(
                 "arithmetic", [left, right], self._result_kind(sign, [left, right]), sign
@@ -56,11 +67,18 @@ class Algebra:
         if node.kind == "bool":
             return node
         spelling = self.graph.spellings.get(node, "x")
-        if node.op == "arithmetic" and node.detail == "&":
-            return self.compare("!=", node, self.graph.constant(0))
         if node.kind == "text" or (node.kind == "float" and node.op in ("math", "reduce")):
             raise ExpressionError(not_a_condition(spelling))
-        return self.graph.combine("flag", [node], "bool", spelling)
+        if is_bit_test(node):
+            condition = self.compare("!=", node, self.graph.constant(0))
+        else:
+            condition = self.graph.combine("flag", [node], "bool", spelling)
+        self.graph.spellings.setdefault(condition, spelling)
+        return condition
+
+    def where(self, condition: Node, yes: Node, no: Node) -> Node:
+        """A choice; unknown where the condition is."""
+        return self.graph.combine("where", [self.condition(condition), yes, no], self.common_kind([yes, no]))
 
     def logic(self, word: str, args: Sequence[Node]) -> Node:
         """`and` or `or` of any number of conditions, or `not` of one."""
@@ -98,6 +116,20 @@ class Algebra:
     def clipped_root(self, node: Node) -> Node:
         """The square root of what is negative only through rounding."""
         return self.math("sqrt", self.math("maximum", node, self.graph.constant(0.0)))
+
+
+def _whole_power(base: Node, exponent: Node) -> int | None:
+    """A power of integer literals that fits in 64 bits, so that `run * 10**12 + event` stays exact."""
+    if not all(node.is_constant and node.kind == "int" for node in (base, exponent)):
+        return None
+    if 0 <= exponent.detail < 64 and -(2**63) <= (power := base.detail**exponent.detail) < 2**64:
+        return int(power)
+    return None
+
+
+def is_bit_test(node: Node) -> bool:
+    """Whether this is `flags & bits`, which counts as true unless it is zero."""
+    return node.op == "arithmetic" and node.detail == "&"
 
 
 def not_a_condition(spelling: str) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -9,13 +10,13 @@ from dataclasses import replace
 
 from evsel.config.selection import PythonDefine
 from evsel.errors import Key, SettingsError, nearest, suggest
-from evsel.expressions import functions
+from evsel.expressions import functions, indexing
 from evsel.expressions.algebra import Algebra
 from evsel.expressions.definitions import Definitions, Written
 from evsel.expressions.functions import number
 from evsel.expressions.graph import Graph, Node
 from evsel.expressions.objects import Locals, build_object, family_of_branches
-from evsel.expressions.particles import Pair, Particles, Term
+from evsel.expressions.particles import Particles, Term
 from evsel.expressions.schema import Schema
 from evsel.expressions.syntax import ExpressionError, Syntax, parse
 from evsel.expressions.usercode import bind_python
@@ -69,7 +70,7 @@ class Scope:
     def term(self, written: Written, local: Locals | None = None) -> Term:
         """Bind an expression. Errors name the innermost setting at fault."""
         with self.blame(written.key):
-            return self._bind(parse(written.text), local or (lambda _: None))
+            return self._bind(parse(written.text), local or (lambda _: None), {})
 
     def value(self, written: Written, local: Locals | None = None) -> Node:
         """Bind an expression that must give one number per event."""
@@ -134,23 +135,46 @@ class Scope:
             return Particles(self.algebra, family)
         raise self._unknown(name)
 
+    def redefined_branch(self, name: str) -> Node:
+        """A branch, or the define that takes its name."""
+        is_redefined = name in self.definitions.defines and self.is_defined(name)
+        return number(self.lookup(name)) if is_redefined else self.branch(name)
+
     def branch(self, name: str) -> Node:
         """A branch, as this variation sees it."""
         if name in self.substitutes and name not in self.definitions.defines:
-            return number(self._substitute(name))
+            node = number(self._substitute(name))
+            # A stored variation marks absent values as its nominal branch does.
+            return self._without_missing(name, node) if node.op in ("branch", "align") else node
         if name not in self.schema.names:
             if name not in self.definitions.defaults or name in self._open:
                 raise self._unknown(name)
-            with self._inside(name):
-                return number(self.bind_at(("defaults", name), self.definitions.defaults[name]))
+            with self.inside(name):
+                node = number(self.bind_at(("defaults", name), self.definitions.defaults[name]))
+            return self._without_missing(name, node)
         branch = self.schema.branch(name)
         space = self.graph.add("lists", [], "space", detail=branch) if branch.is_list else None
-        node = self.graph.add("branch", [], branch.kind, space, branch)
+        return self._without_missing(name, self.graph.add("branch", [], branch.kind, space, branch))
+
+    def _without_missing(self, name: str, node: Node) -> Node:
         missing = self.definitions.missing
+        if isinstance(missing, dict) and name not in missing and name in self._misspelt_missing:
+            listed = self._misspelt_missing[name]
+            raise SettingsError.at(
+                ("missing", listed), f"no branch {listed!r}; did you mean {name!r}? If not, add '{name}: []'"
+            )
         absent = tuple(missing.get(name, []) if isinstance(missing, dict) else missing)
-        if absent and branch.kind in ("int", "float"):
-            return self.graph.add("absent", [node], node.kind, space, absent)
+        if absent and node.kind in ("int", "float"):
+            return self.graph.add("absent", [node], node.kind, node.space, absent)
         return node
+
+    @functools.cached_property
+    def _misspelt_missing(self) -> dict[str | None, str]:
+        """The keys of `missing` that this file lacks, by their nearest branch. Other files may have them."""
+        if self.nominal is not self:
+            return self.nominal._misspelt_missing
+        keys = [key for key in self.definitions.missing if isinstance(key, str) and not self.is_branch(key)]
+        return {nearest(key, self.schema.names): key for key in keys}
 
     def _unknown(self, name: str) -> ExpressionError:
         names = [*self.definitions.defines, *self.definitions.objects, *self.schema.names]
@@ -164,25 +188,27 @@ class Scope:
             return self.graph.place(number(substitute), number(original).space)
 
     @contextmanager
-    def _inside(self, name: str) -> Iterator[None]:
-        outer, self.graph.current = self.graph.current, []
+    def inside(self, name: str) -> Iterator[None]:
+        """Bind as part of a name's own definition."""
         self._open.append(name)
         try:
             yield
         finally:
             self._open.pop()
-            self.graph.current = outer
 
     def _defined(self, name: str) -> Term:
         if name not in self._named:
             if name in self._open:
                 circle = " -> ".join([*self._open[self._open.index(name) :], name])
                 raise ExpressionError(f"these definitions refer to each other in a circle: {circle}")
-            with self._inside(name):
+            with self.inside(name):
                 self._named[name] = self._define(name)
         return self._named[name]
 
     def _define(self, name: str) -> Term:
+        for listed in self.definitions.missing:
+            if isinstance(listed, str) and listed.partition(".")[0] == name and not self.is_branch(listed):
+                raise SettingsError.at(("missing", listed), "is no branch; name the branch as the file does")
         if name not in self.definitions.defines:
             if self._owner_of_objects is not self:
                 return self._owner_of_objects.lookup(name)
@@ -198,8 +224,11 @@ class Scope:
                 self.graph, (*key, "python"), define.python, self.definitions.folders, needs, per
             )
 
-    def _bind(self, syntax: Syntax, local: Locals) -> Term:
-        term = self._build(syntax, local, lambda part: self._bind(part, local))
+    def _bind(self, syntax: Syntax, local: Locals, done: dict[int, Term]) -> Term:
+        # The middle of `a < b < c` occurs twice, which would double the work at each level of nesting.
+        if id(syntax) in done:
+            return done[id(syntax)]
+        term = done[id(syntax)] = self._build(syntax, local, lambda part: self._bind(part, local, done))
         if isinstance(term, Node):
             self.graph.spellings.setdefault(term, syntax.text)
         return term
@@ -212,30 +241,44 @@ class Scope:
                 return local(syntax.value) or self.lookup(syntax.value)
             case "quoted":
                 name = syntax.value
-                return local(name) or (self.branch(name) if self.is_branch(name) else self.lookup(name))
+                is_outer = self.is_defined(name) or self.is_branch(name)
+                return self.lookup(name) if is_outer else local(name) or self.lookup(name)
             case "call":
                 return functions.call(self.algebra, syntax.value, [bind(part) for part in syntax.parts])
             case "field":
                 return self._field(syntax, local, bind)
             case "index":
-                return self._index(bind(syntax.parts[0]), number(bind(syntax.parts[1])), syntax.parts[0].text)
+                return indexing.subscript(
+                    self.algebra, bind(syntax.parts[0]), number(bind(syntax.parts[1])), syntax
+                )
             case "slice":
-                return self._slice(bind(syntax.parts[0]), syntax)
+                return indexing.sliced(self.algebra, bind(syntax.parts[0]), syntax)
         return self._operator(syntax.value, [number(bind(part)) for part in syntax.parts])
 
     def _field(self, syntax: Syntax, local: Locals, bind: Callable[[Syntax], Term]) -> Term:
-        head = syntax.text.partition(".")[0]
-        is_free = not (self.is_defined(head) or local(head))
-        if is_free and self.is_branch(syntax.text):
-            return self.branch(syntax.text)
-        if is_free and "." in (nearest(syntax.text, self.schema.names) or "") and "[" not in syntax.text:
-            raise self._unknown(syntax.text)
+        path = _dotted(syntax)
+        head = (path or "").partition(".")[0]
+        if path and not self.is_defined(head):
+            if (own := local(path)) or self.is_branch(path):
+                if own or not local(head):
+                    return own or self.lookup(path)
+            elif not local(head) and (self.is_branch(head) or not family_of_branches(self, head)):
+                return self._field_of_prefix(path, head, syntax.value)
         owner = bind(syntax.parts[0])
         if isinstance(owner, Node):
             raise ExpressionError(
                 f"{syntax.parts[0].text!r} is a number, so it has no field {syntax.value!r}"
             )
         return owner.field(syntax.value)
+
+    def _field_of_prefix(self, path: str, head: str, field: str) -> Node:
+        """`Jet.pt` where `Jet` is itself a branch, as in Delphes, or is nothing at all."""
+        family = family_of_branches(self, head) if path == f"{head}.{field}" else None
+        if family:
+            return Particles(self.algebra, family).field(field)
+        if self.is_branch(head) and not any(name.startswith(f"{head}.") for name in self.schema.names):
+            raise ExpressionError(f"{head!r} is a number, so it has no field {field!r}")
+        raise self._unknown(head if nearest(head, self.definitions.objects) else path)
 
     def _operator(self, sign: str, args: list[Node]) -> Node:
         algebra = self.algebra
@@ -249,37 +292,10 @@ class Scope:
             return algebra.math(sign, *args) if sign == "neg" else args[0]
         return algebra.compare(sign, *args) if sign in _COMPARISONS else algebra.arithmetic(sign, *args)
 
-    def _index(self, owner: Term, index: Node, text: str) -> Term:
-        if isinstance(owner, Pair) and index.is_constant and index.detail in (0, 1):
-            return owner.b if index.detail else owner.a
-        if isinstance(owner, Pair) or owner.space is None:
-            raise ExpressionError(f"{text!r} is not a list, so it cannot be indexed")
-        if index.kind not in ("bool", "int") or (index.kind == "bool" and index.space is None):
-            raise ExpressionError(
-                f"{text!r} can be indexed by a whole number, or by a condition on each item"
-            )
-        graph = self.graph
-        if index.kind == "int":
-            positions = graph.at(owner.space, index)
-        else:
-            assert index.space is not None
-            graph.place(index, owner.space)
-            positions = graph.positions(graph.filtered(index.space, index))
-            if index.space is not owner.space:
-                items = (
-                    owner
-                    if isinstance(owner, Node)
-                    else graph.add("items", [owner.space], "int", owner.space)
-                )
-                aligned = graph.take(graph.place(items, index.space), positions)
-                return aligned if isinstance(owner, Node) else owner.select(aligned)
-        return graph.take(owner, positions) if isinstance(owner, Node) else owner.select(positions)
 
-    def _slice(self, owner: Term, syntax: Syntax) -> Term:
-        if isinstance(owner, Pair) or owner.space is None:
-            raise ExpressionError(f"{syntax.parts[0].text!r} is not a list, so it cannot be sliced")
-        start, stop = syntax.value
-        rank = self.graph.add("rank", [owner.space], "int", owner.space)
-        ends = [(">=", start or 0), *([] if stop is None else [("<", stop)])]
-        inside = [self.algebra.compare(sign, rank, self.graph.constant(end)) for sign, end in ends]
-        return self._index(owner, self.algebra.logic("and", inside), syntax.text)
+def _dotted(syntax: Syntax) -> str | None:
+    """The name that `a.b.c` spells, if it is made of names alone."""
+    if syntax.kind == "name":
+        return str(syntax.value)
+    owner = _dotted(syntax.parts[0]) if syntax.kind == "field" else None
+    return owner and f"{owner}.{syntax.value}"

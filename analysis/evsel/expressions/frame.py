@@ -17,7 +17,6 @@ from evsel.expressions.usercode import run_python
 from evsel.expressions.values import Column, Lists, Stored
 
 _OPERATIONS = ON_VALUES | ON_LISTS
-_LOGIC = ("and", "or", "not")
 
 
 class Frame:
@@ -101,14 +100,30 @@ class Frame:
         return lists if node.op == "lists" else take(column, Column(lists.origins[0]))
 
     def _refuse_blind_vetoes(self, node: Node, undecided: Mask) -> None:
-        unknown = self._values[node].unknown
-        if node.op not in _LOGIC or unknown is None or not (undecided := undecided & unknown).any():
+        """Follow unknown decisions back through the conditions that they come from, in search of a `not`."""
+        if node.kind != "bool" or (unknown := self._values[node].unknown) is None:
+            return
+        if not (undecided := undecided & unknown).any():
             return
         if node.op == "not":
             vetoed = self.graph.spellings.get(node.args[0], "x")
             raise ExpressionError(
-                f"the veto 'not {vetoed}' is ambiguous where a value is absent; write "
-                f"'not fill({vetoed}, false)' to keep those events, or 'not fill({vetoed}, true)' to drop them"
+                f"the veto 'not {vetoed}' is ambiguous where a value is absent; write 'not fill({vetoed}, "
+                f"false)' to keep those events, or 'not fill({vetoed}, true)' to drop them"
             )
-        for arg in node.args:
-            self._refuse_blind_vetoes(arg, undecided)
+        if node.op == "reduce":
+            items = undecided[kernels.owners(self._values[node.args[0]].offsets)]
+            self._refuse_blind_vetoes(node.args[1], items)
+        elif node.op == "take":
+            source, index = (self._values[arg] for arg in node.args)
+            taken = np.zeros(source.data.shape or self.size, bool)
+            taken[index.data[undecided if index.unknown is None else undecided & ~index.unknown]] = True
+            self._refuse_blind_vetoes(node.args[0], taken)
+        elif node.op == "where":
+            choice = self._values[node.args[0]]
+            self._refuse_blind_vetoes(node.args[0], undecided)
+            self._refuse_blind_vetoes(node.args[1], undecided & choice.data)
+            self._refuse_blind_vetoes(node.args[2], undecided & ~choice.data)
+        elif node.op in ("and", "or", "align"):
+            for arg in dict.fromkeys(node.args):
+                self._refuse_blind_vetoes(arg, undecided)

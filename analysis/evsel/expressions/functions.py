@@ -8,10 +8,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from evsel.errors import suggest
-from evsel.expressions.algebra import Algebra
+from evsel.expressions.algebra import Algebra, is_bit_test
 from evsel.expressions.graph import Node
+from evsel.expressions.indexing import at
 from evsel.expressions.operations import MATHS
-from evsel.expressions.particles import Pair, Particles, Physical, Term, members, total_momentum
+from evsel.expressions.particles import Pair, Physical, Term, members, total_momentum
 from evsel.expressions.syntax import ExpressionError
 
 Terms = Sequence[Term]
@@ -22,10 +23,10 @@ class Function:
     """How many arguments a function takes (None: any number from one), and how to build its node."""
 
     arity: tuple[int, ...] | None
-    build: Callable[[Algebra, Terms], Node]
+    build: Callable[[Algebra, Terms], Term]
 
 
-def call(algebra: Algebra, written: str, args: Terms) -> Node:
+def call(algebra: Algebra, written: str, args: Terms) -> Term:
     """Apply a function, under Python's or ROOT's name for it."""
     name = written.rpartition("::")[2].lower() if "::" in written or written.endswith("$") else written
     name = _OTHER_NAMES.get(name, name)
@@ -70,7 +71,8 @@ def _extreme(name: str, algebra: Algebra, args: Terms) -> Node:
 
 def _root_extreme(name: str, algebra: Algebra, args: Terms) -> Node:
     """TTree::Draw gives 0 for an empty list."""
-    return algebra.fill(algebra.reduce(name, number(args[0])), algebra.graph.constant(0))
+    extreme, zero = algebra.reduce(name, number(args[0])), algebra.graph.constant(0)
+    return algebra.where(algebra.compare(">", _length(algebra, args), zero), extreme, zero)
 
 
 def _length(algebra: Algebra, args: Terms) -> Node:
@@ -80,13 +82,29 @@ def _length(algebra: Algebra, args: Terms) -> Node:
     return algebra.length(space)
 
 
+def _may_point_nowhere(index: Node) -> bool:
+    return index.op == "at" or (index.op == "take" and any(map(_may_point_nowhere, index.args)))
+
+
 def _count(algebra: Algebra, args: Terms) -> Node:
-    term = args[0]
-    if isinstance(term, Node) and term.kind == "bool":
-        return algebra.reduce("sum", algebra.fill(term, algebra.graph.constant(False)))
-    if isinstance(term, Pair) or (isinstance(term, Particles) and term.space is None):
-        return algebra.arithmetic("*", _exists(algebra, args), algebra.graph.constant(1))
-    return _length(algebra, args)
+    term, graph = args[0], algebra.graph
+    if not isinstance(term, Node):
+        if isinstance(term, Pair) or term.space is None:
+            return algebra.arithmetic("*", _exists(algebra, args), graph.constant(1))
+        if (index := term.original().index) and _may_point_nowhere(index):
+            return graph.add("count", [term.space, index], "int")
+        return algebra.length(term.space)
+    if term.space is None:
+        raise ExpressionError("count() needs a list per event; use exists() for a single value")
+    if term.kind == "bool" or is_bit_test(term):
+        return algebra.reduce("sum", algebra.fill(algebra.condition(term), graph.constant(False)))
+    if term.kind == "int":
+        spelling = graph.spellings.get(term, "x")
+        raise ExpressionError(
+            f"counting integers is ambiguous; write count({spelling} != 0) for flags, "
+            f"or len({spelling}) for all items"
+        )
+    return graph.add("count", [term.space, term], "int")
 
 
 def _mean(algebra: Algebra, args: Terms) -> Node:
@@ -97,20 +115,9 @@ def _exists(algebra: Algebra, args: Terms) -> Node:
     if isinstance(args[0], Node):
         return algebra.exists(args[0])
     first = members([args[0]])[0]
-    if (
-        first.space
-        and first.space.op in ("filter", "sort", "merge")
-        and first.space not in algebra.graph.current
-    ):
-        return algebra.compare(">", algebra.length(first.space), algebra.graph.constant(0))
-    return algebra.exists(first.index or first.momentum("pt"))
-
-
-def _where(algebra: Algebra, args: Terms) -> Node:
-    condition, *choices = map(number, args)
-    return algebra.graph.combine(
-        "where", [algebra.condition(condition), *choices], algebra.common_kind(choices)
-    )
+    if first.is_collection:
+        return algebra.compare(">", _count(algebra, [first]), algebra.graph.constant(0))
+    return algebra.exists(first.original().index or first.momentum("pt"))
 
 
 def _clip(algebra: Algebra, args: Terms) -> Node:
@@ -164,8 +171,10 @@ def min_delta_r(algebra: Algebra, args: Terms) -> Node:
     space = angles[0].space
     distances = []
     for far in members([physical(args[1])]):
-        if far.space is None:
-            distances.append(algebra.fill(_delta_r(algebra, [near, far]), graph.constant(math.inf)))
+        if far.space is None or (far.is_single and far.space is space):
+            # Infinite where the second object is absent, but still unknown where the first is.
+            endless = algebra.arithmetic("+", angles[0], graph.constant(math.inf))
+            distances.append(algebra.fill(_delta_r(algebra, [near, far]), endless))
             continue
         owners = [graph.add("parents", [space], "int", space)] if space else []
         theirs = [graph.place(far.momentum(part), far.space) for part in ("eta", "phi")]
@@ -191,7 +200,8 @@ FUNCTIONS: dict[str, Function] = {
     "mean": Function((1,), _mean),
     "exists": Function((1,), _exists),
     "fill": Function((2,), lambda algebra, args: algebra.fill(*map(number, args))),
-    "where": Function((3,), _where),
+    "where": Function((3,), lambda algebra, args: algebra.where(*map(number, args))),
+    "at": Function((2,), lambda algebra, args: at(algebra, args[0], number(args[1]))),
     "clip": Function((3,), _clip),
     "pow": Function((2,), lambda algebra, args: algebra.arithmetic("**", *map(number, args))),
     "pi": Function((0,), lambda algebra, _: algebra.graph.constant(math.pi)),

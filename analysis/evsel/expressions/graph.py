@@ -50,8 +50,6 @@ class Graph:
         self._nodes: dict[tuple[Any, ...], Node] = {}
         self.spellings: dict[Node, str] = {}
         """How the user wrote a node, for messages."""
-        self.current: list[Node] = []
-        """The space whose items the expression that is being bound is about, as in `keep`."""
 
     def add(
         self, op: str, args: Iterable[Node], kind: Kind, space: Node | None = None, detail: Any = None
@@ -89,7 +87,7 @@ class Graph:
             raise ExpressionError("expected one value per event, but found a list")
         if node.space is None:
             return self.take(node, self.add("parents", [space], "int", space))
-        if not _may_match(node.space, space):
+        if not may_match(node.space, space):
             raise ExpressionError(
                 "lists of different objects cannot be combined item by item; pick one item with [0], "
                 "reduce one list with sum, min or max, or use fields of the same object"
@@ -110,13 +108,13 @@ class Graph:
         """The space of the items that meet a condition."""
         return self.add("filter", [space, self.place(mask, space)], "space")
 
-    def at(self, space: Node, position: Node) -> Node:
+    def at(self, space: Node, position: Node, *, from_end: bool = False) -> Node:
         """The index of the item at a position within each event's list; unknown if there is none."""
         owners = [self.add("parents", [position.space], "int", position.space)] if position.space else []
-        return self.add("at", [space, position, *owners], "int", position.space, position.is_constant)
+        return self.add("at", [space, position, *owners], "int", position.space, from_end)
 
 
-def _may_match(one: Node, other: Node) -> bool:
+def may_match(one: Node, other: Node) -> bool:
     """Only branches as they are in the file can be found to be of equal lengths when they are read."""
     if one.op != "lists" or other.op != "lists":
         return False

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
 from evsel.arrays import Array, Integers
-from evsel.expressions import kernels
+from evsel.expressions import integers, kernels
 from evsel.expressions.graph import Node
-from evsel.expressions.operations import as_kind
+from evsel.expressions.operations import as_kind, candidates
 from evsel.expressions.syntax import ExpressionError
 from evsel.expressions.values import Column, Lists, either_gap, with_gaps
 
@@ -41,9 +42,7 @@ def _at(node: Node, lists: Lists, position: Column, owner: Column | None = None)
     starts, stops = lists.offsets[:-1], lists.offsets[1:]
     if owner is not None:
         starts, stops = starts[owner.data], stops[owner.data]
-    # Only a literal counts from the end: in a branch, -1 means "no match".
-    from_the_end = node.detail and position.data < 0
-    index = (stops if from_the_end else starts) + position.integers().astype(np.int64, copy=False)
+    index = (stops if node.detail else starts) + position.integers().astype(np.int64, copy=False)
     return with_gaps(index, either_gap((index < starts) | (index >= stops), position.unknown))
 
 
@@ -54,7 +53,7 @@ def _merge(_: Node, *parts: Lists) -> Lists:
 
 
 def _join(node: Node, order: Column, *columns: Column) -> Column:
-    data = np.concatenate([as_kind(column, node.kind) for column in columns])
+    data = integers.fitted(np.concatenate(candidates(columns, node.kind)))
     gaps = [
         np.zeros(len(column.data), bool) if column.unknown is None else column.unknown for column in columns
     ]
@@ -77,14 +76,30 @@ def _sort(_: Node, lists: Lists, key: Column) -> Lists:
 
 def _sums(lists: Lists, values: Array) -> Array:
     if values.dtype.kind != "f":
-        running = np.concatenate([[0], np.cumsum(values, dtype=np.int64)])[lists.offsets]
-        return np.diff(running)
+        running = np.zeros(len(values) + 1, np.int64)
+        np.cumsum(values, dtype=np.int64, out=running[1:])
+        return np.diff(running[lists.offsets])
     totals = np.zeros(len(lists.offsets) - 1)
     kernels.add_items(lists.offsets, values.astype(np.float64, copy=False), totals)
     return totals
 
 
+def _count(_: Node, lists: Lists, column: Column) -> Column:
+    gaps = column.gaps()
+    return Column(_lengths(lists) if gaps is None else _sums(lists, ~gaps))
+
+
+def _refuse_overflow(node: Node, lists: Lists, column: Column) -> None:
+    if node.detail == "sum" and integers.magnitude(column.data) * len(column.data) < 2**63:
+        return
+    estimate = _reduce(replace(node, kind="float"), lists, Column(column.data.astype(np.float64)))
+    if (np.abs(estimate.data) >= 2.0**63).any():
+        raise ExpressionError(integers.TOO_LARGE)
+
+
 def _reduce(node: Node, lists: Lists, column: Column) -> Column:
+    if node.kind == "int" and node.detail in ("sum", "prod"):
+        _refuse_overflow(node, lists, column)
     n_unknown = 0 if column.unknown is None else _sums(lists, column.unknown)
     unknown = np.asarray(n_unknown) > 0
     if node.detail in ("any", "all"):
@@ -139,5 +154,6 @@ ON_LISTS: dict[str, Callable[..., Column | Lists]] = {
     "merge": _merge,
     "join": _join,
     "reduce": _reduce,
+    "count": _count,
     "nearest": _nearest,
 }

@@ -6,15 +6,16 @@ import functools
 import re
 from collections.abc import Callable, Collection
 from contextlib import AbstractContextManager
-from dataclasses import replace
 from typing import Protocol
 
 from evsel.config.selection import Object
 from evsel.errors import Key, SettingsError, nearest, suggest
 from evsel.expressions.algebra import Algebra
+from evsel.expressions.families import merged, space_of, stored_family, with_fields
 from evsel.expressions.functions import min_delta_r, number, physical
 from evsel.expressions.graph import Node
-from evsel.expressions.particles import Family, Pair, Particles, Term, members, merge_values
+from evsel.expressions.momenta import PART_NAMED
+from evsel.expressions.particles import Family, Pair, Particles, Term, members
 from evsel.expressions.syntax import ExpressionError
 
 Locals = Callable[[str], Term | None]
@@ -32,7 +33,10 @@ class Names(Protocol):
     def nominal(self) -> Names: ...
     def is_defined(self, name: str) -> bool: ...
     def lookup(self, name: str) -> Term: ...
+    def is_branch(self, name: str) -> bool: ...
     def branch(self, name: str) -> Node: ...
+    def redefined_branch(self, name: str) -> Node: ...
+    def inside(self, name: str) -> AbstractContextManager[None]: ...
     def bind_at(self, key: Key, text: str, local: Locals | None = None) -> Term: ...
     def blame(self, key: Key) -> AbstractContextManager[None]: ...
 
@@ -42,11 +46,13 @@ def build_object(scope: Names, name: str, settings: Object) -> Particles | Pair:
     key: Key = ("objects", name)
     with scope.blame((*key, "merge" if settings.merge else "pair" if settings.pair else "from")):
         if settings.merge:
-            particles = _merge(name, [_source(scope, part) for part in settings.merge])
+            particles = merged(name, [_source(scope, part) for part in settings.merge])
         else:
             particles = _source(scope, settings.source or settings.pair or "")
-    for field, text in settings.fields.items():
-        particles = _add_field(scope, particles, (*key, "fields", field), field, text)
+    fields = {
+        field: functools.partial(_field, scope, name, field, text) for field, text in settings.fields.items()
+    }
+    particles = with_fields(particles, fields)
     if conditions := _conditions(scope, key, particles, settings):
         particles = _keep(
             particles, scope.algebra.logic("and", conditions) if conditions[1:] else conditions[0]
@@ -54,7 +60,7 @@ def build_object(scope: Names, name: str, settings: Object) -> Particles | Pair:
     if settings.sort:
         with scope.blame((*key, "sort")):
             order = _about(scope, particles, (*key, "sort"), settings.sort)
-            particles = particles.select(_sorted(scope.algebra, _space_of(particles), order))
+            particles = particles.select(_sorted(scope.algebra, space_of(particles), order))
     return _choose_pair(scope, key, particles, settings) if settings.pair else particles
 
 
@@ -67,66 +73,46 @@ def family_of_branches(scope: Names, prefix: str) -> Family | None:
     }
     if not branches:
         return None
-    graph = scope.algebra.graph
-    nameless = Particles(scope.algebra, Family(prefix, None, branches, scope.branch))
-    anchor = nameless.stored_name("pt") or nameless.stored_name("px")
-    space = scope.nominal.branch(branches[anchor]).space if anchor else _first_space(scope, branches.values())
-    return Family(prefix, space, branches, lambda field: graph.place(scope.branch(branches[field]), space))
-
-
-def _first_space(scope: Names, branches: Collection[str]) -> Node | None:
-    for name in branches:
-        try:
-            if space := scope.nominal.branch(name).space:
-                return space
-        except ExpressionError:
-            continue  # an unreadable branch matters only to those who use it
-    return None
+    return stored_family(scope.algebra, prefix, branches, scope.redefined_branch, scope.nominal.branch)
 
 
 def _source(scope: Names, name: str) -> Particles:
-    if scope.is_defined(name):
-        source = scope.lookup(name)
-        if not isinstance(source, Particles):
-            raise ExpressionError(
-                f"{name!r} is not a collection; name an object, or the prefix of some branches"
-            )
-        return source
+    defined = scope.lookup(name) if scope.is_defined(name) else None
+    if isinstance(defined, Particles):
+        return defined
     if family := family_of_branches(scope, name):
         return Particles(scope.algebra, family)
+    if defined is not None:
+        raise ExpressionError(f"{name!r} is not a collection; name an object, or the prefix of some branches")
     prefixes = {match[1] for branch in scope.branch_names if (match := re.match(r"([^_.:/]+)[_.:]", branch))}
     raise ExpressionError(f"no object or branch prefix {name!r}{suggest(name, sorted(prefixes))}")
 
 
-def _space_of(particles: Particles) -> Node:
-    if particles.space is None:
-        raise ExpressionError(
-            f"{particles.family.name} has one object per event, where a list of them is needed"
-        )
-    return particles.space
+def _field(scope: Names, owner: str, name: str, text: str, particles: Particles, part: str | None) -> Node:
+    with scope.inside(owner):
+        return _about(scope, particles, ("objects", owner, "fields", name), text, part)
 
 
-def _merge(name: str, parts: list[Particles]) -> Particles:
-    algebra = parts[0].algebra
-    space = algebra.graph.add("merge", map(_space_of, parts), "space")
-    shared = [field for field in parts[0].family.names if all(field in part.family.names for part in parts)]
+def _about(scope: Names, particles: Particles, key: Key, text: str, replaced: str | None = None) -> Node:
+    """Bind an expression in which bare names are the fields of each object, and `this` is the object.
 
-    def lookup(field: str) -> Node:
-        return merge_values(family, [part.field(field) for part in parts])
-
-    family = Family(
-        f"{name} (a field must be in every merged collection)", space, shared, lookup, parts=tuple(parts)
-    )
-    return Particles(algebra, family)
-
-
-def _about(scope: Names, particles: Particles, key: Key, text: str) -> Node:
-    """Bind an expression in which bare names are the fields of each object, and `this` is the object."""
+    The part of the momentum that is being `replaced` means the source's, untouched by other new fields.
+    """
 
     def local(name: str) -> Term | None:
         if name == "this":
-            return particles
-        return particles.field(name) if particles.has(name) else None
+            return particles.one_by_one()
+        if not particles.has(name):
+            return None
+        if scope.is_defined(name) or scope.is_branch(name):
+            other = "definition" if scope.is_defined(name) else "branch"
+            raise ExpressionError(
+                f"{name!r} is both a field of the object and a {other}; "
+                f"write this.{name} for the field, or `{name}` for the {other}"
+            )
+        if replaced and PART_NAMED.get(name) == replaced and particles.family.origin:
+            return particles.family.origin.field(name)
+        return particles.field(name)
 
     try:
         return _item_by_item(scope, particles.space, key, text, local)
@@ -141,26 +127,8 @@ def _about(scope: Names, particles: Particles, key: Key, text: str) -> Node:
 
 
 def _item_by_item(scope: Names, space: Node | None, key: Key, text: str, local: Locals) -> Node:
-    algebra = scope.algebra
-    outer, algebra.graph.current = algebra.graph.current, [space] if space else []
-    try:
-        with scope.blame(key):
-            return algebra.graph.place(number(scope.bind_at(key, text, local)), space)
-    finally:
-        algebra.graph.current = outer
-
-
-def _add_field(scope: Names, particles: Particles, key: Key, name: str, text: str) -> Particles:
-    family = particles.family
-    # Bound on first use, so that a field of simulation alone does not trouble data.
-    value = functools.cache(lambda: _about(scope, particles.everyone, key, text))
-    extended = replace(
-        family,
-        names=[*family.names, name],
-        lookup=lambda field: value() if field == name else family.lookup(field),
-        added=[*family.added, name],
-    )
-    return Particles(particles.algebra, extended, particles.index)
+    with scope.blame(key):
+        return scope.algebra.graph.place(number(scope.bind_at(key, text, local)), space)
 
 
 def _conditions(scope: Names, key: Key, particles: Particles, settings: Object) -> list[Node]:
@@ -181,7 +149,8 @@ def _conditions(scope: Names, key: Key, particles: Particles, settings: Object) 
 
 
 def _differs(particles: Particles, used: Particles) -> Node:
-    algebra, space = particles.algebra, _space_of(particles)
+    algebra, space = particles.algebra, space_of(particles)
+    particles, used = particles.original(), used.original()
     if used.family.space is not particles.family.space or used.index is None or used.space is not None:
         raise ExpressionError("'without' needs a pair, or one object, from this same collection")
     ours = particles.index or algebra.graph.add("items", [space], "int", space)
@@ -190,7 +159,7 @@ def _differs(particles: Particles, used: Particles) -> Node:
 
 def _keep(particles: Particles, condition: Node) -> Particles:
     graph = particles.algebra.graph
-    return particles.select(graph.positions(graph.filtered(_space_of(particles), condition)))
+    return particles.select(graph.positions(graph.filtered(space_of(particles), condition)))
 
 
 def _sorted(algebra: Algebra, space: Node, order: Node) -> Node:
@@ -200,10 +169,10 @@ def _sorted(algebra: Algebra, space: Node, order: Node) -> Node:
 
 def _choose_pair(scope: Names, key: Key, particles: Particles, settings: Object) -> Pair:
     algebra, graph = scope.algebra, scope.algebra.graph
-    space = graph.add("pairs", [_space_of(particles)], "space")
+    space = graph.add("pairs", [space_of(particles)], "space")
     sides = [particles.select(graph.add("member", [space], "int", space, side)) for side in (0, 1)]
     if settings.require:
-        local = dict(zip("ab", sides, strict=True)).get
+        local = {"a": sides[0].one_by_one(), "b": sides[1].one_by_one()}.get
         with scope.blame((*key, "require")):
             allowed = algebra.condition(
                 _item_by_item(scope, space, (*key, "require"), settings.require, local)
@@ -211,8 +180,8 @@ def _choose_pair(scope: Names, key: Key, particles: Particles, settings: Object)
         space = graph.filtered(space, allowed)
         sides = [side.select(graph.positions(space)) for side in sides]
     if settings.best:
-        local = dict(zip("ab", sides, strict=True)).get
+        local = {"a": sides[0].one_by_one(), "b": sides[1].one_by_one()}.get
         ranked = _sorted(algebra, space, _item_by_item(scope, space, (*key, "best"), settings.best, local))
         sides = [side.select(ranked) for side in sides]
-    first = graph.at(_space_of(sides[0]), graph.constant(0))
-    return Pair(*(side.select(first) for side in sides))
+    first = graph.at(space_of(sides[0]), graph.constant(0))
+    return Pair(*(side.select(first, single=True) for side in sides))

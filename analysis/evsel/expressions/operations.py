@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from evsel.arrays import Array, Floats
+from evsel.expressions import integers
 from evsel.expressions.algebra import not_a_condition
 from evsel.expressions.graph import Kind, Node
 from evsel.expressions.syntax import ExpressionError
@@ -55,16 +56,32 @@ def as_kind(column: Column, kind: Kind) -> Array:
     return column.floats() if kind == "float" else column.integers() if kind == "int" else column.data
 
 
+def candidates(columns: Sequence[Column], kind: Kind) -> list[Array]:
+    """The data of columns to choose among, in the narrowest type that changes no value.
+
+    Single precision survives `fill(x, 0)`, so the result compares with a literal just as `x` does.
+    """
+    if kind == "int":
+        return integers.alike(columns)
+    arrays = [as_kind(column, kind) for column in columns]
+    if any(array.dtype == np.float32 for array in arrays):
+        return [a.astype(np.float32) if not a.ndim and a.astype(np.float32) == a else a for a in arrays]
+    return arrays
+
+
 def _apply(function: Callable[..., Any], node: Node, *columns: Column) -> Column:
     if node.kind == "float":
         # What cannot round keeps the precision of the branch; all else is done in double precision.
-        precision = None if node.detail in ("abs", "neg") else np.float64
-        return Column(np.asarray(function(*(column.floats() for column in columns), dtype=precision)))
-    operands = [column.integers() for column in columns]
-    if any(operand.dtype == np.uint64 for operand in operands):
-        operands = [operand.astype(np.uint64) for operand in operands]
-    by_zero = operands[1] == 0 if node.detail in ("//", "%") else None
-    return with_gaps(function(*operands), either_gap(by_zero, *(column.unknown for column in columns)))
+        if node.detail in ("abs", "neg", "minimum", "maximum"):
+            return Column(np.asarray(function(*candidates(columns, "float"))))
+        return Column(np.asarray(function(*(column.floats() for column in columns), dtype=np.float64)))
+    undefined = None
+    if node.detail in ("//", "%", "<<", ">>"):
+        undefined = np.asarray(columns[1].data == 0 if node.detail in ("//", "%") else columns[1].data < 0)
+    return with_gaps(
+        integers.compute(function, node.detail, columns),
+        either_gap(undefined, *(column.unknown for column in columns)),
+    )
 
 
 def _compare(node: Node, left: Column, right: Column) -> Column:
@@ -101,7 +118,7 @@ def _flag(node: Node, column: Column) -> Column:
 
 
 def _where(node: Node, condition: Column, yes: Column, no: Column) -> Column:
-    data = np.where(condition.data, as_kind(yes, node.kind), as_kind(no, node.kind))
+    data = integers.fitted(np.where(condition.data, *candidates([yes, no], node.kind)))
     gaps = [
         None if c.unknown is None else c.unknown & (condition.data == side) for c, side in ((yes, 1), (no, 0))
     ]
@@ -114,6 +131,8 @@ def _exists(_: Node, column: Column) -> Column:
 
 
 def _fill(node: Node, column: Column, value: Column) -> Column:
+    if node.kind == "bool" and column.data.ndim and column.unknown is None:
+        return column
     return _where(node, _exists(node, column), column, value)
 
 

@@ -2,25 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from evsel.errors import listing, suggest
 from evsel.expressions.algebra import Algebra
 from evsel.expressions.graph import Node
+from evsel.expressions.momenta import CARTESIAN, PART_NAMED, POLAR
 from evsel.expressions.syntax import ExpressionError
-
-_SPELLINGS = {
-    "pt": ("pt", "fpt", "et", "met"),
-    "eta": ("eta", "feta"),
-    "phi": ("phi", "fphi"),
-    "mass": ("mass", "m", "fm"),
-    "px": ("px", "fx"),
-    "py": ("py", "fy"),
-    "pz": ("pz", "fz"),
-    "energy": ("energy", "e", "fe", "pe"),
-}
-_MOMENTUM = {part: part for part in _SPELLINGS} | {"E": "energy"}
 
 
 @dataclass(frozen=True)
@@ -31,10 +20,16 @@ class Family:
     space: Node | None
     names: Collection[str]
     lookup: Callable[[str], Node]
+    basis: Mapping[str, Callable[[], Node]]
+    """The parts of the momentum that are given. The others are derived from them."""
     added: Sequence[str] = ()
-    """The fields that the settings define. They win over other spellings of a momentum's part."""
-    parts: tuple[Particles, ...] = ()
-    """The collections that were merged into this one."""
+    """The fields that the settings define."""
+    stored_parts: Mapping[str, str] = field(default_factory=dict)
+    """The part of the momentum that a field holds, by the field's name."""
+    is_as_stored: bool = True
+    """False once collections are merged or the momentum is redefined: fields like `px` are then stale."""
+    origin: Particles | None = None
+    """The objects that these are, with more fields."""
 
 
 @dataclass(frozen=True)
@@ -45,16 +40,36 @@ class Particles:
     family: Family
     index: Node | None = None
     """The chosen objects' positions in the family; None for all."""
+    is_single: bool = False
+    """Whether each entry of `space` stands for itself, as `this` and `GenJet[jets.genJetIdx]` do.
+
+    Otherwise the objects of an event form a collection, which `mass` sums and `exists` takes as a whole.
+    """
 
     @property
     def space(self) -> Node | None:
         """The layout of the objects; None for one per event."""
         return self.index.space if self.index else self.family.space
 
-    def select(self, index: Node) -> Particles:
+    def select(self, index: Node, *, single: bool = False) -> Particles:
         """The objects at these positions among the present ones."""
         composed = self.algebra.graph.take(self.index, index) if self.index else index
-        return Particles(self.algebra, self.family, composed)
+        return Particles(self.algebra, self.family, composed, single)
+
+    def one_by_one(self) -> Particles:
+        """The same objects, each standing for itself."""
+        return replace(self, is_single=True)
+
+    @property
+    def is_collection(self) -> bool:
+        """Whether these are a list of objects, taken as a whole."""
+        return self.space is not None and not self.is_single
+
+    def original(self) -> Particles:
+        """The same objects in the family that they first came from."""
+        if (origin := self.family.origin) is None:
+            return self
+        return (origin.select(self.index) if self.index else origin).original()
 
     def chosen(self, node: Node) -> Node:
         """Values of the whole family, for the chosen objects alone."""
@@ -68,12 +83,12 @@ class Particles:
 
     def has(self, name: str) -> bool:
         """Whether `field` knows this name."""
-        return name in self.family.names or name in _MOMENTUM
+        return name in self.family.names or name in PART_NAMED
 
     def field(self, name: str) -> Node:
         """A stored or defined field, or a part of the momentum."""
-        if name in _MOMENTUM and (name not in self.family.names or self.family.parts):
-            return self.momentum(_MOMENTUM[name])
+        if name in PART_NAMED and not (name in self.family.names and self.family.is_as_stored):
+            return self.momentum(PART_NAMED[name])
         if name not in self.family.names:
             raise ExpressionError(
                 f"no field {name!r} in {self.family.name}{suggest(name, self.family.names)}"
@@ -82,38 +97,15 @@ class Particles:
 
     def momentum(self, part: str) -> Node:
         """One of pt, eta, phi, mass, px, py, pz and energy, from whichever of them are stored."""
-        if self.family.parts and not any(self.stored_name(other, added=True) for other in _SPELLINGS):
-            return self.chosen(merge_values(self.family, [each.momentum(part) for each in self.family.parts]))
-        polar = self._is_polar()
-        if (name := self.stored_name(part)) and part not in self._outdated(polar):
-            return self.chosen(self.family.lookup(name))
-        return self._derive_polar(part) if polar else self._derive_cartesian(part)
-
-    def stored_name(self, part: str, *, added: bool = False) -> str | None:
-        """The field that holds a part of the momentum, under any usual spelling."""
-        for names in [self.family.added] if added else [self.family.added, self.family.names]:
-            by_spelling = {
-                name.rpartition(".")[2].lower(): name for name in sorted(names, key=len, reverse=True)
-            }
-            for spelling in _SPELLINGS[part]:
-                if spelling in by_spelling:
-                    return by_spelling[spelling]
-        return None
+        if part in self.family.basis:
+            return self.chosen(self.family.basis[part]())
+        return self._derive_polar(part) if self._is_polar() else self._derive_cartesian(part)
 
     def _is_polar(self) -> bool:
-        if self.stored_name("px", added=True) and not self.stored_name("pt", added=True):
-            return False
-        return bool(self.stored_name("pt") and self.stored_name("phi")) or not self.stored_name("px")
-
-    def _outdated(self, polar: bool) -> tuple[str, ...]:
-        """Where a file stores both forms, one is used, so that a change to it reaches every part."""
-        if not polar:
-            return ("pt", "eta", "phi", "mass") if self.stored_name("energy") else ("pt", "eta", "phi")
-        uses_mass = self.stored_name("mass") and not self.stored_name("energy", added=True)
-        return ("px", "py", "pz", "energy") if uses_mass else ("px", "py", "pz")
+        return "pt" in self.family.basis or "px" not in self.family.basis
 
     def _derive_polar(self, part: str) -> Node:
-        if part not in ("px", "py", "pz"):
+        if part not in CARTESIAN:
             return self._derive_from_shell(part)
         function, angle = {"px": ("cos", "phi"), "py": ("sin", "phi"), "pz": ("sinh", "eta")}[part]
         # Taken on the whole family, the trigonometry survives variations that reorder the objects.
@@ -121,7 +113,7 @@ class Particles:
         return self.algebra.arithmetic("*", self.momentum("pt"), direction)
 
     def _derive_cartesian(self, part: str) -> Node:
-        if part in ("pt", "eta", "phi"):
+        if part in POLAR:
             return polar_part(self.algebra, part, self.momentum)
         return self._derive_from_shell(part)
 
@@ -131,10 +123,10 @@ class Particles:
 
     def _derive_from_shell(self, part: str) -> Node:
         algebra = self.algebra
-        if part == "energy" and self.stored_name("mass"):
+        if part == "energy" and "mass" in self.family.basis:
             squared_mass = algebra.sum_of_squares(self.momentum("mass"))
             return algebra.math("sqrt", algebra.arithmetic("+", self._squared_momentum(), squared_mass))
-        if part == "mass" and self.stored_name("energy"):
+        if part == "mass" and "energy" in self.family.basis:
             return _mass(algebra, self.momentum("energy"), self._squared_momentum())
         wanted = "mass" if part == "energy" else part
         raise ExpressionError(
@@ -160,11 +152,11 @@ class Pair:
             return self.a if name == "a" else self.b
         if name == "charge":
             return self.a.algebra.arithmetic("+", self.a.field(name), self.b.field(name))
-        if name not in _MOMENTUM:
+        if name not in PART_NAMED:
             raise ExpressionError(
-                f"no field {name!r} in a pair{suggest(name, ['a', 'b', 'charge', *_MOMENTUM])}"
+                f"no field {name!r} in a pair{suggest(name, ['a', 'b', 'charge', *PART_NAMED])}"
             )
-        return self.momentum(_MOMENTUM[name])
+        return self.momentum(PART_NAMED[name])
 
 
 Physical = Particles | Pair
@@ -182,10 +174,11 @@ def total_momentum(objects: Sequence[Physical], part: str) -> Node:
     algebra = particles[0].algebra
 
     def summed(component: str) -> Node:
-        terms = [each.momentum(component) for each in particles]
-        # Within `keep` or `best` a list stands for its current item, and is not summed.
         terms = [
-            algebra.reduce("sum", t) if t.space and t.space not in algebra.graph.current else t for t in terms
+            algebra.reduce("sum", each.momentum(component))
+            if each.is_collection
+            else each.momentum(component)
+            for each in particles
         ]
         return algebra.total(terms)
 
@@ -205,13 +198,3 @@ def polar_part(algebra: Algebra, part: str, component: Callable[[str], Node]) ->
 
 def _mass(algebra: Algebra, energy: Node, squared_momentum: Node) -> Node:
     return algebra.clipped_root(algebra.arithmetic("-", algebra.sum_of_squares(energy), squared_momentum))
-
-
-def merge_values(family: Family, values: Sequence[Node]) -> Node:
-    """Join one node for each merged collection into one for the merged family."""
-    algebra = family.parts[0].algebra
-    graph = algebra.graph
-    assert family.space is not None
-    placed = [graph.place(value, part.space) for value, part in zip(values, family.parts, strict=True)]
-    kind = algebra.common_kind(placed)
-    return graph.add("join", [graph.positions(family.space), *placed], kind, family.space)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,10 +15,10 @@ MAX_LENGTH = 10_000
 MAX_DEPTH = 100
 
 _GRAMMAR = r"""
-?start: either | either "?" start ":" start -> choice
-?either: both (("or" | "||") both)*
-?both: denial (("and" | "&&") denial)*
-?denial: "not" denial -> denied | comparison
+?start: either | either "?" start ":" start -> choice | either _IF either _ELSE start -> conditional
+?either: both (_OR both)*
+?both: denial (_AND denial)*
+?denial: _NOT denial -> denied | comparison
 ?comparison: bit_or (COMPARE bit_or)*
 !?bit_or: bit_and | bit_or "|" bit_and -> binary
 !?bit_and: shift | bit_and "&" shift -> binary
@@ -35,6 +36,11 @@ _GRAMMAR = r"""
      | atom "." (NAME | QUOTED) -> field
      | atom "[" start "]" -> index
      | atom "[" [NUMBER] ":" [NUMBER] "]" -> slice
+_OR.2: /or\b|\|\|/
+_AND.2: /and\b|&&/
+_NOT.2: /not\b/
+_IF.2: /if\b/
+_ELSE.2: /else\b/
 COMPARE: /<=|>=|==|!=|<(?!<)|>(?!>)/
 NAME: /[^\W\d]\w*(::\w+)*\$?/
 QUOTED: /`[^`]+`/
@@ -48,7 +54,10 @@ _HINTS = {
     "≤": "write <=",
     "−": "write a plain -",
     "|": "write abs(x) for an absolute value",
-    ",": "write decimals with a point",
+    ",": "write decimals with a point, and join conditions with 'and'",
+    "in": "write x == 11 or x == 13",
+    "AND": "write 'and'",
+    "OR": "write 'or'",
 }
 
 
@@ -118,7 +127,11 @@ class _Builder:
                 return Syntax(kind, words[0].strip("`"), parts, text)
             case "slice":
                 ends = tuple(None if end is None else _number(str(end)) for end in tree.children[1:])
+                if any(isinstance(end, float) for end in ends):
+                    raise ExpressionError(f"the ends of the slice {text!r} must be whole numbers")
                 return Syntax(kind, ends, parts, text)
+            case "conditional":
+                return Syntax("call", "where", (parts[1], parts[0], parts[2]), text)
             case "choice":
                 return Syntax("call", "where", parts, text)
             case "index":
@@ -131,7 +144,7 @@ class _Builder:
                     "operator", {"-": "neg", "+": "pos", "!": "not"}.get(words[0], "~"), parts, text
                 )
             case "binary":
-                return Syntax("operator", words[0].replace("^", "**"), parts, text)
+                return Syntax("operator", words[0], parts, text)
         return Syntax("operator", {"either": "or", "both": "and", "denied": "not"}[kind], parts, text)
 
 
@@ -144,6 +157,10 @@ def _number(text: str) -> int | float:
 
 
 def _chain(operators: list[str], parts: tuple[Syntax, ...], text: str) -> Syntax:
+    if operators[1:] and not any(set(operators) <= alike for alike in ({"<", "<="}, {">", ">="}, {"=="})):
+        raise ExpressionError(
+            f"the chain {text!r} is ambiguous; join its comparisons with 'and', or use brackets"
+        )
     links = tuple(
         Syntax("operator", operator, parts[i : i + 2], text) for i, operator in enumerate(operators)
     )
@@ -156,9 +173,9 @@ def _refuse_ambiguity(comparison: Tree[Token], text: str) -> None:
         if not isinstance(side, Tree):
             continue
         if side.data == "binary" and (sign := side.children[1]) in ("&", "|"):
-            word = "and" if sign == "&" else "or"
+            joined = re.sub(r"\s*\|+\s*", " or ", re.sub(r"\s*&+\s*", " and ", text))
             raise ExpressionError(
-                f"{text!r} mixes {sign} with a comparison; write {text.replace(str(sign), word)!r} to join "
+                f"{text!r} mixes {sign} with a comparison; write {joined!r} to join "
                 f"conditions, or use brackets, as in (flags {sign} 4) != 0, to test bits"
             )
         if side.data == "prefix" and side.children[0] in ("!", "~"):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import importlib.machinery
 import sys
 import traceback
 from collections.abc import Callable, Iterator, Sequence
@@ -13,8 +14,10 @@ from typing import Any
 import awkward as ak
 import numpy as np
 
+from evsel.arrays import Floats
 from evsel.errors import Key, SettingsError, suggest
 from evsel.expressions.graph import Graph, Node
+from evsel.expressions.integers import magnitude
 from evsel.expressions.particles import Pair, Particles, Term
 from evsel.expressions.syntax import ExpressionError
 from evsel.expressions.values import Column, Lists
@@ -72,6 +75,7 @@ def _import(name: str, folders: Sequence[str]) -> Callable[..., Any]:
     sys.path[:0] = [folder for folder in folders if folder not in sys.path]
     # Bytecode is trusted by size and whole seconds, which a quick edit can leave unchanged.
     sys.dont_write_bytecode, writes_no_bytecode = True, sys.dont_write_bytecode
+    importlib.invalidate_caches()
     try:
         module = importlib.import_module(module_name)
     except Exception as error:
@@ -80,6 +84,7 @@ def _import(name: str, folders: Sequence[str]) -> Callable[..., Any]:
         ) from error
     finally:
         sys.dont_write_bytecode = writes_no_bytecode
+    _refuse_namesake(module_name.partition(".")[0], folders)
     function: Callable[..., Any] | None = getattr(module, function_name, None)
     if not callable(function):
         public = [attribute for attribute in vars(module) if not attribute.startswith("_")]
@@ -87,6 +92,14 @@ def _import(name: str, folders: Sequence[str]) -> Callable[..., Any]:
             f"no function {function_name!r} in {module_name}{suggest(function_name, public)}"
         )
     return function
+
+
+def _refuse_namesake(top: str, folders: Sequence[str]) -> None:
+    """Python keeps one module of each name, which need not be the user's."""
+    own = importlib.machinery.PathFinder.find_spec(top, list(folders))
+    loaded = getattr(sys.modules[top], "__file__", None)
+    if own and own.origin and not (loaded and Path(loaded).resolve() == Path(own.origin).resolve()):
+        raise ExpressionError(f"Python has already loaded another module {top!r}; rename {own.origin}")
 
 
 def _describe(error: Exception) -> str:
@@ -107,24 +120,34 @@ def run_python(node: Node, n_events: int, *values: Any) -> Column:
     arguments = [_argument(fields, is_list, remaining, n_events) for fields, is_list in call.arguments]
     try:
         result = ak.Array(call.function(*arguments))
-        flat = (
-            ak.to_numpy(ak.fill_none(ak.values_astype(result, np.float64), np.nan, axis=-1))
-            if result.ndim == 1
-            else None
-        )
     except Exception as error:
         raise SettingsError.at(call.key, f"{call.name} failed: {_describe(error)}") from error
     if len(result) != n_events:
         raise SettingsError.at(call.key, f"{call.name} gave {len(result)} values for {n_events} events")
-    if node.space is None:
-        if flat is None:
-            raise SettingsError.at(
-                call.key, f"{call.name} gave lists; name their collection, as in 'per: jets'"
-            )
-        return Column(flat)
-    if result.ndim != 2 or not np.array_equal(ak.num(result), np.diff(next(remaining).offsets)):
-        raise SettingsError.at(call.key, f"{call.name} must give one value for each object of 'per'")
-    return Column(ak.to_numpy(ak.fill_none(ak.values_astype(ak.flatten(result), np.float64), np.nan)))
+    if node.space is None and result.ndim != 1:
+        raise SettingsError.at(call.key, f"{call.name} gave lists; name their collection, as in 'per: jets'")
+    if node.space is not None:
+        lengths = np.diff(next(remaining).offsets)
+        if result.ndim != 2 or not np.array_equal(ak.fill_none(ak.num(result), 0), lengths):
+            raise SettingsError.at(call.key, f"{call.name} must give one value for each object of 'per'")
+        result = ak.flatten(result)
+    return Column(_numbers(call, result))
+
+
+def _numbers(call: Call, result: Any) -> Floats:
+    try:
+        values = np.ma.asarray(ak.to_numpy(result))
+    except (TypeError, ValueError):
+        values = None
+    if values is None or values.dtype.kind not in "biuf":
+        raise SettingsError.at(
+            call.key, f"{call.name} must give numbers, but gave {result.type.content!s:.60}"
+        )
+    if values.dtype.kind in "iu" and magnitude(values.compressed()) > 2**53:
+        raise SettingsError.at(
+            call.key, f"{call.name} gave integers above 2^53, which would be rounded; use an expression"
+        )
+    return np.where(np.ma.getmaskarray(values), np.nan, values.data).astype(np.float64)
 
 
 def _argument(fields: tuple[str, ...] | None, is_list: bool, values: Iterator[Any], n_events: int) -> Any:
@@ -132,7 +155,9 @@ def _argument(fields: tuple[str, ...] | None, is_list: bool, values: Iterator[An
 
     def array(column: Column) -> Any:
         # A copy, so that a function that writes to its argument cannot change other results.
-        data = np.array(column.data if column.unknown is None else column.floats())
+        # Narrow integers are widened, as they are in expressions, so that they do not wrap around.
+        exact = column.integers() if column.data.dtype.kind in "iu" else column.data
+        data = np.array(exact if column.unknown is None or exact.dtype.kind == "U" else column.floats())
         return ak.unflatten(data, np.diff(lists.offsets)) if lists else ak.Array(np.resize(data, n_events))
 
     return ak.zip({name: array(next(values)) for name in fields}) if fields else array(next(values))
