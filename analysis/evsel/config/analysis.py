@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, Tag, field_validator, model_validator
 
-from evsel.config.base import Expression, Model, OneOrMore, Text, setting, variant
+from evsel.config.base import Expression, Model, Number, OneOrMore, Text, Whole, setting, variant
 from evsel.config.samples import Role, Sample
 from evsel.config.selection import Define, FoldsBy, Object, Systematic
 
@@ -31,15 +31,15 @@ class CutSettings(Model):
     """How the threshold on the score is chosen."""
 
     criterion: Criterion = setting("What the cut optimises or meets.", "s_over_sqrt_b")
-    value: float | None = setting("The purity, efficiency or threshold to meet.", None, ge=0, le=1)
-    sigma: float = setting("For `punzi`: the significance that is aimed at.", 3.0, gt=0)
+    value: Number | None = setting("The purity, efficiency or threshold to meet.", None, ge=0, le=1)
+    sigma: Number = setting("For `punzi`: the significance that is aimed at.", 3.0, gt=0)
     statistical_only: bool = setting(
         "Leaves simulation statistics and systematics out of the criterion.", False
     )
-    min_background_events: float = setting(
+    min_background_events: Number = setting(
         "The fewest effective background events after the cut.", 10.0, ge=0
     )
-    min_background_yield: float | None = setting(
+    min_background_yield: Number | None = setting(
         "The smallest background yield after the cut. Omitted: 1 for `s_over_sqrt_b`, otherwise 0.",
         None,
         ge=0,
@@ -67,8 +67,8 @@ class CutSettings(Model):
 
 
 Bins = Annotated[
-    Annotated[int, Field(ge=1, le=MAX_BINS), Tag("<count")]
-    | Annotated[list[float], Field(min_length=2, max_length=MAX_BINS + 1), Tag("<edges")],
+    Annotated[Whole, Field(ge=1, le=MAX_BINS), Tag("<count")]
+    | Annotated[list[Number], Field(min_length=2, max_length=MAX_BINS + 1), Tag("<edges")],
     variant(lambda value: "edges" if isinstance(value, list) else "count"),
 ]
 
@@ -77,7 +77,7 @@ class Variable(Model):
     """How a variable is plotted."""
 
     bins: Bins | None = setting("The number of bins, or their edges. Omitted: chosen from the events.", None)
-    range: tuple[float, float] | None = setting(
+    range: tuple[Number, Number] | None = setting(
         "The ends of the axis. Omitted: chosen from the events.", None
     )
     label: Text | None = setting("The axis label; `$...$` is maths. Omitted: the name.", None)
@@ -101,7 +101,7 @@ class Plots(Model):
     style: Literal["plain", "CMS", "ATLAS", "LHCb", "ALICE", "DUNE"] = setting("The mplhep style.", "plain")
     experiment: Text | None = setting("The name above each plot. Omitted: that of the style.", None)
     label: Text | None = setting("The words after the name, such as Preliminary or Open Data.", None)
-    energy_tev: float | None = setting("The centre-of-mass energy.", None, gt=0)
+    energy_tev: Number | None = setting("The centre-of-mass energy.", None, gt=0)
     formats: Annotated[list[Literal["png", "pdf", "svg"]], OneOrMore] = setting(
         "The files to write. PNG is always written, for the report.", ["png", "pdf"]
     )
@@ -111,16 +111,16 @@ class Toys(Model):
     """Files of the demonstration analysis, which the workflow generates before it reads them."""
 
     folder: Text = setting("Where to write them.")
-    seed: int = setting("The generator's seed.", 1, ge=0)
+    seed: Whole = setting("The generator's seed.", 1, ge=0)
 
 
 Missing = Annotated[
-    Annotated[list[float], OneOrMore, Tag("<everywhere")]
-    | Annotated[dict[Text, Annotated[list[float], OneOrMore]], Tag("<by branch")],
-    variant(lambda value: "by branch" if isinstance(value, dict) else "everywhere"),
+    Annotated[list[Number], OneOrMore, Tag("<everywhere")]
+    | Annotated[dict[Text, Annotated[list[Number], OneOrMore]], Tag("<by branch")],
+    variant(lambda value: "by branch" if isinstance(value, dict) or value == "" else "everywhere"),
 ]
 Folds = Annotated[
-    Annotated[int, Field(ge=2, le=MAX_FOLDS), Tag("<count")] | Annotated[FoldsBy, Tag("<by")],
+    Annotated[Whole, Field(ge=2, le=MAX_FOLDS), Tag("<count")] | Annotated[FoldsBy, Tag("<by")],
     variant(lambda value: "by" if isinstance(value, dict) else "count"),
 ]
 
@@ -133,8 +133,8 @@ class Analysis(Model):
         "The samples by name, or the YAML file that holds them.", min_length=1
     )
     tree: Text | None = setting("The TTree or RNTuple. May be omitted where a file holds only one.", None)
-    luminosity_inv_fb: float | None = setting("The integrated luminosity.", None, gt=0)
-    seed: int = setting("Seeds the folds and the training.", 1, ge=0, lt=2**31)
+    luminosity_inv_fb: Number | None = setting("The integrated luminosity.", None, gt=0)
+    seed: Whole = setting("Seeds the folds and the training.", 1, ge=0, lt=2**31)
     event_id: Annotated[list[Expression], OneOrMore] = setting(
         "What identifies an event. Omitted: the file and the entry.", []
     )
@@ -165,7 +165,7 @@ class Analysis(Model):
         "Binning and labels, and more to plot. `score` is the classifier's.", {}
     )
     plots: Plots = setting("The look of the plots.", Plots.model_construct())
-    chunk_size: int = setting(
+    chunk_size: Whole = setting(
         "About how many entries are read at once. No result depends on it.", 200_000, ge=1
     )
     toys: Toys | None = setting("Generates the files of the demonstration analysis.", None)
@@ -173,7 +173,7 @@ class Analysis(Model):
     @field_validator("name")
     @classmethod
     def _is_one_folder(cls, name: str) -> str:
-        if name.startswith(".") or set(name) & set("/\\{}\n\0"):
+        if name.startswith(".") or set(name) & set("/\\{}\n\r\0"):
             raise ValueError(
                 "the name becomes a folder: it cannot start with '.' or hold '/', '\\', '{' or '}'"
             )

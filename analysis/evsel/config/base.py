@@ -21,6 +21,7 @@ class Model(BaseModel):
         coerce_numbers_to_str=True,
         use_attribute_docstrings=False,
         serialize_by_alias=True,
+        ser_json_inf_nan="constants",
         defer_build=True,
     )
 
@@ -45,6 +46,23 @@ def _listed(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [value]
 
 
-Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
-Expression = Annotated[Text, BeforeValidator(_spell_flag)]
+def _not_a_flag(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError(f"should be a number, but is {str(value).lower()}")
+    return value
+
+
+def _as_written(value: Any) -> Any:
+    """A name such as 1.10 would come back from a float as 1.1."""
+    if isinstance(value, bool | float):
+        raise ValueError(f"should be text, but YAML reads it as {str(value).lower()}; put it in quotes")
+    return value
+
+
+_Stripped = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+Text = Annotated[_Stripped, BeforeValidator(_as_written)]
+Expression = Annotated[_Stripped, BeforeValidator(_spell_flag)]
+Number = Annotated[float, BeforeValidator(_not_a_flag)]
+Positive = Annotated[float, Field(gt=0), BeforeValidator(_not_a_flag)]
+Whole = Annotated[int, BeforeValidator(_not_a_flag)]
 OneOrMore = BeforeValidator(_listed)

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
-from evsel.config.analysis import SIGNAL_REGION, Analysis
+from evsel.config.analysis import SIGNAL_REGION, Analysis, CutSettings
 from evsel.config.samples import Ratio, Sample
 from evsel.errors import Key, Problem, listing, suggest
 
@@ -38,6 +38,8 @@ def _check_training(analysis: Analysis) -> Iterator[Problem]:
             "several signals cannot be mixed without their yields; give each a 'yield' or a cross section"
         )
         yield Problem(("samples", unknown[0], "yield"), message)
+    if analysis.cut.criterion != "punzi" and analysis.cut.sigma != CutSettings().sigma:
+        yield Problem(("cut", "sigma"), "belongs to the criterion punzi; remove it, or choose that")
     if not analysis.classifiers:
         return
     if not analysis.features:
@@ -52,10 +54,24 @@ def _check_training(analysis: Analysis) -> Iterator[Problem]:
 
 
 def _check_names(analysis: Analysis) -> Iterator[Problem]:
-    for name in analysis.objects.keys() & analysis.define.keys():
-        yield Problem(("define", name), "is also the name of an object; rename one")
+    for name in analysis.objects:
+        owners: list[Key] = [
+            ("samples", key) for key, each in analysis.samples.items() if name in each.define
+        ]
+        for key in [(), *owners] if name in analysis.define else owners:
+            yield Problem((*key, "define", name), "is also the name of an object; rename one")
     if "all" in analysis.preselection:
         yield Problem(("preselection", "all"), "'all' names the first row of the cutflow; rename the cut")
+    for name in analysis.regions if SIGNAL_REGION not in analysis.regions else ():
+        if name.lower() == SIGNAL_REGION:
+            yield Problem(("regions", name), "would be a control region; the signal region is 'signal'")
+    weighted: dict[Key, Mapping[str, str]] = {(): analysis.weights}
+    weighted |= {("samples", name): sample.weights for name, sample in analysis.samples.items()}
+    for key, weights in weighted.items():
+        if "generator_weight" in weights:
+            yield Problem(
+                (*key, "weights", "generator_weight"), "is a key of its own; move it out of 'weights'"
+            )
     if analysis.blinding == "expression" and SIGNAL_REGION not in analysis.all_regions:
         yield Problem(("blind",), "blinding acts in the signal region; add 'signal' under 'regions'")
     for process, names in analysis.processes.items():
@@ -93,6 +109,8 @@ def _check_derived(analysis: Analysis, key: Key, sample: Sample) -> Iterator[Pro
     if isinstance(sample.factor, Ratio):
         controls = [name for name in regions if name != SIGNAL_REGION]
         yield from _unknown((*key, "factor"), "control region", sample.factor.ratio, controls)
+        if len(set(sample.factor.ratio)) == 1:
+            yield Problem((*key, "factor"), "the ratio of a region to itself is 1; name two regions")
     simulated = [name for name, other in analysis.samples.items() if other.is_simulated]
     known = [*simulated, *map(analysis.process_of, simulated)]
     yield from _unknown((*key, "subtract"), "simulated sample or process", sample.subtract or [], known)

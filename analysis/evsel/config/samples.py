@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import PositiveFloat, Tag, model_validator
+from pydantic import Tag, model_validator
 
-from evsel.config.base import Expression, Model, OneOrMore, Text, setting, variant
+from evsel.config.base import Expression, Model, OneOrMore, Positive, Text, Whole, setting, variant
 from evsel.config.selection import Define
 
 Role = Literal["signal", "background", "data"]
@@ -24,7 +24,7 @@ class HistogramBin(Model):
 
     histogram: Text = setting("The histogram's path in the file.")
     bin: Annotated[
-        Annotated[int, Tag("<number")] | Annotated[Text, Tag("<label")],
+        Annotated[Whole, Tag("<number")] | Annotated[Text, Tag("<label")],
         variant(lambda value: "label" if isinstance(value, str) else "number"),
     ] = setting("The bin's number as ROOT counts, from 1, or its label.")
 
@@ -35,16 +35,21 @@ class PerFile(Model):
     per_file: Text = setting("The branch.")
 
 
+def _is_word(value: Any) -> bool:
+    """Tells a keyword from a number, even a mistyped one."""
+    return isinstance(value, str) and value[:1].isalpha()
+
+
 def _form_of_sum(value: Any) -> str:
     if not isinstance(value, dict):
-        return "all" if isinstance(value, str) else "number"
+        return "all" if _is_word(value) else "number"
     if value.keys() & {"tree", "branch"}:
         return "tree"
     return "histogram" if value.keys() & {"histogram", "bin"} else "file"
 
 
 SumOfWeights = Annotated[
-    Annotated[PositiveFloat, Tag("<number")]
+    Annotated[Positive, Tag("<number")]
     | Annotated[Literal["all_entries"], Tag("<all")]
     | Annotated[TreeSum, Tag("<tree")]
     | Annotated[HistogramBin, Tag("<histogram")]
@@ -52,12 +57,12 @@ SumOfWeights = Annotated[
     variant(_form_of_sum),
 ]
 CrossSection = Annotated[
-    Annotated[PositiveFloat, Tag("<number")] | Annotated[PerFile, Tag("<file")],
+    Annotated[Positive, Tag("<number")] | Annotated[PerFile, Tag("<file")],
     variant(lambda value: "file" if isinstance(value, dict) else "number"),
 ]
 ExpectedYield = Annotated[
-    Annotated[PositiveFloat, Tag("<number")] | Annotated[Literal["unknown"], Tag("<unknown")],
-    variant(lambda value: "unknown" if isinstance(value, str) else "number"),
+    Annotated[Positive, Tag("<number")] | Annotated[Literal["unknown"], Tag("<unknown")],
+    variant(lambda value: "unknown" if _is_word(value) else "number"),
 ]
 
 
@@ -68,7 +73,7 @@ class Ratio(Model):
 
 
 Factor = Annotated[
-    Annotated[PositiveFloat, Tag("<number")]
+    Annotated[Positive, Tag("<number")]
     | Annotated[Expression, Tag("<expression")]
     | Annotated[Ratio, Tag("<ratio")],
     variant(lambda v: "ratio" if isinstance(v, dict) else "expression" if isinstance(v, str) else "number"),

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Annotated, Self
 
-from pydantic import PositiveFloat, Tag, model_validator
+from pydantic import Tag, model_validator
 
-from evsel.config.base import Expression, Model, OneOrMore, Text, setting, variant
+from evsel.config.base import Expression, Model, Number, OneOrMore, Positive, Text, setting, variant
 
 
 class PythonDefine(Model):
@@ -15,7 +15,7 @@ class PythonDefine(Model):
     python: str = setting(
         "`module:function`. The module is looked for beside the YAML file, then in the working "
         "directory, then among the installed packages.",
-        pattern=r"^[\w.]+:\w+$",
+        pattern=r"^\w+(\.\w+)*:\w+$",
     )
     needs: Annotated[list[Expression], OneOrMore] = setting(
         "The function's arguments, in order. Each arrives as an awkward array.", min_length=1
@@ -44,7 +44,7 @@ class Object(Model):
     without: Annotated[list[Text], OneOrMore] = setting("Pairs whose members are left out.", [])
     fields: dict[Text, Expression] = setting("Fields to add or replace, such as `pt: PT / 1000`.", {})
     keep: Expression | None = setting("The condition that each object must meet.", None)
-    away_from: dict[Text, PositiveFloat] = setting("The smallest allowed ΔR to each of these objects.", {})
+    away_from: dict[Text, Positive] = setting("The smallest allowed ΔR to each of these objects.", {})
     sort: Expression | None = setting("Sorts by this, rising; `-pt` puts the hardest first.", None)
     require: Expression | None = setting("The condition that a pair `a`, `b` must meet.", None)
     best: Expression | None = setting("The pair with the smallest value wins. Omitted: the first.", None)
@@ -55,13 +55,15 @@ class Object(Model):
             raise ValueError("an object needs exactly one of 'from', 'merge' and 'pair'")
         if self.pair is None and (self.require or self.best):
             raise ValueError("'require' and 'best' belong to 'pair'; use 'keep' and 'sort' for a collection")
+        if self.merge and len(set(self.merge)) < len(self.merge):
+            raise ValueError("'merge' lists a collection twice; remove one")
         return self
 
 
 class Systematic(Model):
     """An uncertainty of the simulation. It has `scale`, or one or both of `up` and `down`."""
 
-    scale: float | None = setting("The relative change of the yields.", None, gt=-1, le=1)
+    scale: Number | None = setting("The relative change of the yields.", None, gt=-1, le=1)
     up: dict[Text, Expression] | None = setting(
         "Expressions that replace a branch, a `define` or a named weight.", None, min_length=1
     )
@@ -69,7 +71,7 @@ class Systematic(Model):
         "The same for the other side. A side that is omitted mirrors the other.", None, min_length=1
     )
     samples: Annotated[list[Text], OneOrMore] | None = setting(
-        "The samples or processes that it touches. Omitted: all simulation.", None
+        "The samples or processes that it touches. Omitted: all simulation.", None, min_length=1
     )
 
     @model_validator(mode="after")

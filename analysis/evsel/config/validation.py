@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import itertools
 import typing
 from collections.abc import Iterator
 from typing import Any
@@ -14,8 +15,15 @@ from evsel.config.analysis import Analysis
 from evsel.config.base import TAG, Model
 from evsel.errors import Key, Problem, nearest, suggest
 
-_ROUNDS = 8
+_ROUNDS = 16
 _GONE = object()
+_EMPTY: dict[str, type] = {"dict_type": dict, "model_type": dict, "list_type": list}
+_CALLED_ELSEWHERE = {
+    "cuts": "preselection",
+    "selection": "preselection",
+    "lumi": "luminosity_inv_fb",
+    "xsec": "cross_section_pb",
+}
 
 
 def validate(raw: dict[str, Any]) -> tuple[Analysis | None, list[Problem]]:
@@ -27,54 +35,85 @@ def validate(raw: dict[str, Any]) -> tuple[Analysis | None, list[Problem]]:
     raw = copy.deepcopy(raw)
     problems: list[Problem] = []
     set_aside: list[Key] = []
+    guessed: list[Key] = []
     for _ in range(_ROUNDS):
         try:
             return Analysis.model_validate(raw), problems
         except ValidationError as failure:
-            errors = failure.errors(include_url=False)
+            errors = [(_key_of(raw, error), error) for error in failure.errors(include_url=False)]
+        if blocks := [(key, e) for key, e in errors if e["type"] in _EMPTY and e["input"] in ("", None)]:
+            for key, error in blocks:
+                _replace(raw, key, _EMPTY[error["type"]]())
+            continue
+        # What lacks a part that was set aside in an earlier round is no news.
+        lacking = {key[:length] for key in set_aside for length in range(1, len(key) + 1)}
         # A misspelt key makes the right one look absent, so mend those first.
-        for error in [e for e in errors if e["type"] == "extra_forbidden"] or errors:
-            key = _key_of(error)
+        for key, error in [(key, e) for key, e in errors if e["type"] == "extra_forbidden"] or errors:
             entry = key[:-1] if error["type"] == "missing" else key
-            if not any(earlier[: len(entry or key)] == (entry or key) for earlier in set_aside):
+            if (entry or key) not in lacking and not any(key[: len(guess)] == guess for guess in guessed):
                 problems.append(Problem(key, _describe(error, key)))
-            if not _mend(raw, key, error):
+            if error["type"] == "extra_forbidden" and (meant := _mend(raw, key)):
+                guessed.append((*key[:-1], meant))
+            else:
                 set_aside.append(key)
                 _replace(raw, entry, _GONE)
         raw = _without_gone(raw)
     return None, problems
 
 
-def _key_of(error: ErrorDetails) -> Key:
-    return tuple(part for part in error["loc"] if not str(part).startswith(TAG) and part != "[key]")
+def _key_of(raw: Any, error: ErrorDetails) -> Key:
+    """An error's location without the tags of variants. The user's own keys may look like tags."""
+    key: list[str | int] = []
+    for part in error["loc"]:
+        is_own = isinstance(raw, dict) and part in raw
+        if is_own or not (str(part).startswith(TAG) or part == "[key]"):
+            key.append(part)
+            raw = raw[part] if is_own else None
+    return tuple(key)
 
 
-def _mend(raw: dict[str, Any], key: Key, error: ErrorDetails) -> bool:
-    if error["type"] != "extra_forbidden":
-        return False
-    block = _at(raw, key[:-1])
-    meant = nearest(str(key[-1]), _valid_keys(key[:-1]))
+def _meant(key: Key) -> str | None:
+    name, valid = str(key[-1]), _valid_keys(key[:-1])
+    if _CALLED_ELSEWHERE.get(name) in valid:
+        return _CALLED_ELSEWHERE[name]
+    return nearest(name, valid)
+
+
+def _mend(raw: dict[str, Any], key: Key) -> str | None:
+    block, meant = _at(raw, key[:-1]), _meant(key)
     if meant is None or meant in block:
-        return False
+        return None
     block[meant] = block.pop(key[-1])
-    return True
+    return meant
 
 
 def _describe(error: ErrorDetails, key: Key) -> str:
     kind, found = error["type"], error["input"]
     if kind == "extra_forbidden":
-        return "unknown key" + suggest(str(key[-1]), _valid_keys(key[:-1]))
+        if (meant := _meant(key)) == key[-1]:
+            return "does not go with the other keys of this block; remove it"
+        return "unknown key" + suggest(meant or str(key[-1]), _valid_keys(key[:-1]))
     if kind == "missing":
         return "is required; add it"
     if kind == "value_error":
         return str(error["ctx"]["error"])
-    if found is None:
+    if found is None or found == "":
         return "has no value; give one or remove the key (a value that starts with # needs quotes)"
     if kind == "literal_error":
         choices = error["ctx"]["expected"].replace(" or ", ", ").replace("'", "").split(", ")
         return f"cannot be {found!r}" + suggest(str(found), choices)
     if kind in ("model_type", "dict_type"):
         return f"needs a block of 'key: value' lines, but is {found!r:.60}"
+    if kind == "list_type":
+        return f"needs a list, with one '- item' on each line, but is {found!r:.60}"
+    if kind == "string_pattern_mismatch":
+        return f"should be 'module:function', but is {found!r:.60}"
+    if kind == "float_parsing":
+        return f"should be a number, such as 0.5 or 1e-3, with no unit or comma, but is {found!r:.60}"
+    if kind in ("too_short", "too_long"):
+        limit = error["ctx"].get("min_length") or error["ctx"]["max_length"]
+        size = error["ctx"]["actual_length"] or ("none" if kind == "too_short" else "more")
+        return f"needs at {'least' if kind == 'too_short' else 'most'} {limit} item(s), but has {size}"
     return f"{error['msg'].replace('Input should', 'should', 1)}, but is {found!r:.60}"
 
 
@@ -115,5 +154,6 @@ def _without_gone(raw: Any) -> Any:
     if isinstance(raw, dict):
         return {name: _without_gone(value) for name, value in raw.items() if value is not _GONE}
     if isinstance(raw, list):
-        return [_without_gone(value) for value in raw if value is not _GONE]
+        # Closing the gap would renumber the later items, and their mistakes would show at the wrong line.
+        return [_without_gone(value) for value in itertools.takewhile(lambda item: item is not _GONE, raw)]
     return raw

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML
+from ruamel.yaml.composer import Composer
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
-from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
+from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
 from evsel.config.origins import Origin
 from evsel.errors import EvselError, Key, spell_key
@@ -19,11 +20,16 @@ MAX_DEPTH = 30
 
 _CORE = "tag:yaml.org,2002:"
 _TYPED = {_CORE + name for name in ("int", "float", "bool", "null")}
+_KNOWN = _TYPED | {_CORE + name for name in ("str", "seq", "map", "timestamp", "merge", "value")}
 _QUOTE = "put the expression in quotes"
 
 
 def read_yaml(path: Path, *, under: Key = ()) -> tuple[Any, list[Origin]]:
-    """Read a YAML 1.2 file. Keys are always text, and `under` is put before each key's path."""
+    """Read a YAML 1.2 file.
+
+    Keys are always text, and `under` is put before each key's path. A key with nothing after it has
+    the value "", which tells a forgotten value from a deliberate `null`.
+    """
     try:
         with path.open("rb") as stream:
             content = stream.read(MAX_BYTES + 1)
@@ -39,6 +45,7 @@ def parse_yaml(content: bytes | str, source: str, *, under: Key = ()) -> tuple[A
     reader = _Reader(source)
     try:
         root = reader.yaml.compose(content)
+        return (None if root is None else reader.convert(root, under)), reader.origins
     except MarkedYAMLError as error:
         raise EvselError(_explain_syntax(error, source)) from error
     except YAMLError as error:
@@ -47,12 +54,13 @@ def parse_yaml(content: bytes | str, source: str, *, under: Key = ()) -> tuple[A
         ) from error
     except RecursionError as error:
         raise EvselError(f"{source}: is nested more than {MAX_DEPTH} deep") from error
-    return (None if root is None else reader.convert(root, under)), reader.origins
 
 
 def _explain_syntax(error: MarkedYAMLError, source: str) -> str:
     if "'\\t'" in error.problem:
         fix = "indent with spaces, not tabs"
+    elif "another document" in error.problem:
+        fix = "remove this '---'"
     elif "escape" in error.problem or "double-quoted" in (error.context or ""):
         fix = "use single quotes around text with a backslash, and close each quote"
     else:
@@ -63,10 +71,23 @@ def _explain_syntax(error: MarkedYAMLError, source: str) -> str:
     return f"{source}:{error.problem_mark.line + 1}: {error.problem}; {fix}"
 
 
+class _Composer(Composer):
+    """Keeps a lone `!`, which YAML drops: `! passed` would silently become `passed`."""
+
+    def compose_scalar_node(self, anchor: Any) -> Any:
+        tag = self.parser.peek_event().tag
+        node = super().compose_scalar_node(anchor)
+        if tag == "!":
+            node.tag = tag
+        return node
+
+
 class _Reader:
     def __init__(self, source: str) -> None:
         self.source = source
         self.yaml = YAML(typ="safe", pure=True)
+        self.yaml.Composer = _Composer
+        self.yaml.composer.warn_double_anchors = False
         self.origins: list[Origin] = []
         self.n_values = 0
 
@@ -75,17 +96,23 @@ class _Reader:
         if self.n_values > MAX_VALUES or len(key) > MAX_DEPTH:
             limits = f"{MAX_VALUES:,} values or {MAX_DEPTH} levels"
             raise self.error(node, key[:3], f"the settings expand to more than {limits}; use fewer aliases")
-        if not str(node.tag).startswith(_CORE):
-            raise self.error(node, key, f"YAML reads a leading '!' as a tag; {_QUOTE}, or write 'not'")
+        self.refuse_tag(node, key)
         if isinstance(node, MappingNode):
             return self.mapping(node, key)
         if isinstance(node, SequenceNode):
             return [self.child(item, item, (*key, i), node) for i, item in enumerate(node.value)]
+        assert isinstance(node, ScalarNode)
         if in_flow and not node.style and node.value.count("(") > node.value.count(")"):
             raise self.error(node, key, f"YAML split {node.value + ', ...'!r} at the comma; {_QUOTE}")
         return self.scalar(node, key)
 
+    def refuse_tag(self, node: Node, key: Key) -> None:
+        if str(node.tag) not in _KNOWN:
+            raise self.error(node, key, f"YAML reads a leading '!' as a tag; {_QUOTE}, or write 'not'")
+
     def scalar(self, node: Node, key: Key) -> Any:
+        if not node.value:
+            return ""
         # Digits with a leading zero or an underscore are more often a name, such as 2016_2018.
         if node.tag not in _TYPED or (re.fullmatch(r"0\d+|\d+(_\d+)+", node.value) and not _is_grouped(node)):
             return node.value
@@ -109,15 +136,16 @@ class _Reader:
         own: dict[str, Any] = {}
         lines: dict[str, int] = {}
         for name, value in node.value:
-            if name.tag == _CORE + "merge":
-                continue
+            self.refuse_tag(name, key)
             if not isinstance(name.value, str):
                 raise self.error(name, key, f"a key must be text; {_QUOTE}")
-            if name.value in lines:
-                message = f"is written twice, first on line {lines[name.value]}; remove or rename one"
-                raise self.error(name, (*key, name.value), message)
-            lines[name.value] = name.start_mark.line + 1
-            own[name.value] = self.child(name, value, (*key, name.value), node)
+            text = name.value.strip()
+            if text in lines:
+                message = f"is written twice, first on line {lines[text]}; remove or rename one"
+                raise self.error(name, (*key, text), message)
+            lines[text] = name.start_mark.line + 1
+            if name.tag != _CORE + "merge":
+                own[text] = self.child(name, value, (*key, text), node)
         return inherited | own
 
     def error(self, node: Node, key: Key, message: str) -> EvselError:
