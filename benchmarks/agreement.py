@@ -20,7 +20,7 @@ def mismatches(evsel: Outcome, peer: Outcome, *, auc_tolerance: float = AUC_TOLE
         f"{sample} in {region}: evsel has {ours:.8g}, the peer {theirs:.8g}"
         for region, samples in peer.yields.items()
         for sample, theirs in samples.items()
-        if (ours := evsel.yields[region].get(sample)) is not None
+        if (ours := evsel.yields[region].get(sample, 0.0)) is not None
         and not math.isclose(ours, theirs, rel_tol=YIELD_TOLERANCE)
     ]
     if peer.auc is not None and not -auc_tolerance <= evsel.auc - peer.auc <= AUC_GROSS_DIFFERENCE:

@@ -30,8 +30,8 @@ class Case:
     select_only: bool = False
     """Only the selection is timed. evsel then finishes with a quick classifier, to give its yields."""
     n_systematics: int = len(SYSTEMATICS)
-    n_flat_features: int = 0
-    """If set, the files are flat: all columns are plotted, and so many of them are features."""
+    flat: tuple[int, int] | None = None
+    """For flat files: how many columns are plotted, three times each, and how many of those are features."""
 
     def scaled(self, scale: float) -> Case:
         """The same with more or fewer events."""
@@ -49,13 +49,13 @@ class Case:
         write_yaml({name: _sample(sample) for name, sample in samples.items()}, folder / "samples.yaml")
         return folder / "analysis.yaml", Job(
             samples=samples,
-            variables=FLAT_COLUMNS if self.n_flat_features else settings["features"],
+            variables=[*settings["features"], *settings.get("variables", ())],
             n_features=len(settings["features"]),
             cores=cores,
             output=str(folder),
             luminosity_inv_fb=self.inputs.luminosity_inv_fb,
             variations=self._variations(),
-            flat=bool(self.n_flat_features),
+            flat=bool(self.flat),
             select_only=self.select_only,
         )
 
@@ -77,11 +77,14 @@ class Case:
             sides[variation.side] = {variation.branch: _expression(variation)}
         if self.select_only:
             settings["classifiers"] = {"quick": {"model": "logistic"}}
-        if self.n_flat_features:
+        if self.flat:
+            n_columns, n_features = self.flat
             del settings["objects"], settings["define"]
             settings["preselection"] = {"trigger": "HLT_IsoMu24"}
-            settings["features"] = FLAT_COLUMNS[: self.n_flat_features]
-            settings["variables"] = {name: {} for name in FLAT_COLUMNS[self.n_flat_features :]}
+            settings["features"] = FLAT_COLUMNS[:n_features]
+            settings["variables"] = {
+                name: {"after_cut": False} for name in FLAT_COLUMNS[n_features:n_columns]
+            }
         return settings
 
 
@@ -97,9 +100,9 @@ WIDE = {
     "zstd": Case("zstd", Inputs("zstd", 4_000_000, codec="zstd"), select_only=True),
     "lzma": Case("LZMA", Inputs("lzma", 2_000_000, codec="lzma"), select_only=True),
     "rntuple": Case("RNTuple", Inputs("rntuple", 4_000_000, codec="zstd", rntuple=True), select_only=True),
-    "features": Case("100 flat features", _FLAT, n_systematics=0, n_flat_features=100),
+    "features": Case("100 flat features", _FLAT, n_systematics=0, flat=(100, 100)),
     "systematics": Case("50 systematics", STANDARD.inputs.scaled(0.1), n_systematics=50),
-    "plots": Case("100 plots", _FLAT, n_systematics=0, n_flat_features=5),
+    "plots": Case("100 plots", _FLAT, n_systematics=0, flat=(32, 5)),
 }
 
 

@@ -69,7 +69,7 @@ class Evsel:
         outcome = Outcome(
             seconds=self.steps("seconds"),
             yields={
-                region: {sample: count["yield"] for sample, count in content["before"].items() if count}
+                region: {sample: count and count["yield"] for sample, count in content["before"].items()}
                 for region, content in summary["regions"].items()
             },
             auc=classifier["auc"],

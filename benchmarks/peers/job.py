@@ -85,8 +85,8 @@ class Outcome:
     """A peer's times and results."""
 
     seconds: dict[str, float] = field(default_factory=dict)
-    yields: dict[str, dict[str, float]] = field(default_factory=dict)
-    """By region and sample, before the cut."""
+    yields: dict[str, dict[str, float | None]] = field(default_factory=dict)
+    """By region and sample, before the cut; None where evsel is blind."""
     auc: float | None = None
     figure_of_merit: float | None = None
     selected: dict[str, dict[str, float]] = field(default_factory=dict)

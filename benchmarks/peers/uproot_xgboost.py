@@ -6,7 +6,7 @@ from functools import partial
 
 from benchmarks.peers import reading, results
 from benchmarks.peers.job import Job, Outcome
-from benchmarks.peers.tables import REGIONS, Tables, yields
+from benchmarks.peers.tables import REGIONS, SIGNAL_REGION, Tables, yields
 
 
 def main(job: Job) -> None:
@@ -29,7 +29,12 @@ def _finish(job: Job, tables: Tables, outcome: Outcome) -> None:
         results.conclude(job, tables, outcome)
     with outcome.phase("plot"):
         histograms = results.histograms(job, tables, REGIONS.index("control"), "control")
-        drawing.save_all(job, [partial(drawing.stacked, histogram) for histogram in histograms])
+        drawings = [partial(drawing.stacked, histogram) for histogram in histograms]
+        if job.flat:  # Drawing dominates these cases, so they get the signal region's plots too, as in evsel.
+            for histogram in results.histograms(job, tables, SIGNAL_REGION, "signal"):
+                drawings.append(partial(drawing.stacked, histogram))
+                drawings.append(partial(drawing.shapes, histogram, job.named("signal")))
+        drawing.save_all(job, drawings)
 
 
 if __name__ == "__main__":

@@ -38,7 +38,7 @@ def append_to_tree(file: Any, tree: str, branches: Mapping[str, Any]) -> None:
 
 def append_to_rntuple(file: Any, name: str, branches: Mapping[str, Any]) -> None:
     """Add one cluster to an RNTuple whose fields are named as the branches of a TTree would be."""
-    fields = {}
+    fields: dict[str, Any] = {}
     for branch, array in branches.items():
         fields |= {f"{branch}_{field}": array[field] for field in ak.fields(array)} or {branch: array}
     if name in file:
