@@ -93,6 +93,7 @@ MISTAKES = {
     "blind: `a.b` > 1": "put the expression in quotes",
     "define:\n\ta: x": "indent with spaces, not tabs",
     'plots: {label: "$\\mu$"}': "use single quotes",
+    "tree:\N{NO-BREAK SPACE}T\nseed: 1": "line 5 has a no-break space",
     "---\nseed: 1": "remove this '---'",
     "regions: {Signal: x > 1}": "the signal region is 'signal'",
     "weights: {generator_weight: w}": "is a key of its own",

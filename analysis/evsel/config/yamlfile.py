@@ -47,7 +47,7 @@ def parse_yaml(content: bytes | str, source: str, *, under: Key = ()) -> tuple[A
         root = reader.yaml.compose(content)
         return (None if root is None else reader.convert(root, under)), reader.origins
     except MarkedYAMLError as error:
-        raise EvselError(_explain_syntax(error, source)) from error
+        raise EvselError(_explain_syntax(error, source, content)) from error
     except YAMLError as error:
         raise EvselError(
             f"{source}: is not UTF-8 text; save it as UTF-8 ({str(error).splitlines()[0]})"
@@ -56,8 +56,13 @@ def parse_yaml(content: bytes | str, source: str, *, under: Key = ()) -> tuple[A
         raise EvselError(f"{source}: is nested more than {MAX_DEPTH} deep") from error
 
 
-def _explain_syntax(error: MarkedYAMLError, source: str) -> str:
-    if "'\\t'" in error.problem:
+def _explain_syntax(error: MarkedYAMLError, source: str, content: bytes | str) -> str:
+    text = content.decode(errors="replace") if isinstance(content, bytes) else content
+    if (space := text.find("\N{NO-BREAK SPACE}")) >= 0:
+        fix = f"line {len(text[: space + 1].splitlines())} has a no-break space, so type that space again"
+    elif text.lstrip().startswith("```"):
+        fix = "remove the lines of ``` around the settings"
+    elif "'\\t'" in error.problem:
         fix = "indent with spaces, not tabs"
     elif "another document" in error.problem:
         fix = "remove this '---'"

@@ -94,6 +94,20 @@ def pair_items(offsets: Integers) -> tuple[Integers, Integers, Integers]:
 
 
 @kernel
+def count_items(offsets: Integers, mask: Mask) -> Integers:
+    """How many items of each list pass."""
+    before = np.empty(len(mask) + 1, np.int64)
+    before[0] = count = 0
+    for item in range(len(mask)):
+        count += mask[item]
+        before[item + 1] = count
+    result = np.empty(len(offsets) - 1, np.int64)
+    for event in range(len(result)):
+        result[event] = before[offsets[event + 1]] - before[offsets[event]]
+    return result
+
+
+@kernel
 def add_items(offsets: Integers, values: Array, totals: Array) -> None:
     """Add each list, in its order, to `totals`."""
     for event in range(len(totals)):

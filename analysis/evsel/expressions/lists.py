@@ -75,6 +75,8 @@ def _sort(_: Node, lists: Lists, key: Column) -> Lists:
 
 
 def _sums(lists: Lists, values: Array) -> Array:
+    if values.dtype.kind == "b":
+        return kernels.count_items(lists.offsets, values)
     if values.dtype.kind != "f":
         running = np.zeros(len(values) + 1, np.int64)
         np.cumsum(values, dtype=np.int64, out=running[1:])
