@@ -9,8 +9,9 @@ import numpy as np
 from evsel.arrays import Array
 from evsel.config.samples import HistogramBin, PerFile, TreeSum
 from evsel.errors import Key, SettingsError, suggest
+from evsel.events.formats.root import open_tree
+from evsel.events.formats.source import FileError, Source, reading
 from evsel.events.recipe import Recipe
-from evsel.events.sources import FileError, Source, open_tree, reading
 from evsel.expressions.syntax import ExpressionError
 
 _COUNTS = ("genEventCount", "genEventCount_")

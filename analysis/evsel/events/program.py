@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
+from evsel.config.samples import PerFile
 from evsel.errors import Key, Problem, SettingsError, suggest
 from evsel.events import columns
 from evsel.events.recipe import Recipe, Variation
@@ -52,6 +53,8 @@ class Program:
     nominal: Variant
     variants: dict[Variation, Variant]
     branches: dict[str, Branch]
+    sums_generated: bool
+    """Whether the normalisation needs the sum of the generator weights of all entries."""
 
     def fits(self, schema: Schema) -> bool:
         """Whether a file with the same branch names also has the same types."""
@@ -79,7 +82,8 @@ def bind_program(recipe: Recipe, schema: Schema) -> Program:
         *(b for each in variants.values() for b in each),
     ]
     branches = {name: schema.branch(name) for name in branches_of(bound.node for bound in everything)}
-    return Program(graph, where, ids, fold, nominal, variants, branches)
+    sums_generated = recipe.sum_of_weights == "all_entries" or isinstance(recipe.sum_of_weights, PerFile)
+    return Program(graph, where, ids, fold, nominal, variants, branches, sums_generated)
 
 
 class _Binder:

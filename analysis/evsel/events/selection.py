@@ -1,10 +1,10 @@
-"""One chunk of a file to the rows of its event table."""
+"""One chunk of events to the rows of event tables."""
 
 from __future__ import annotations
 
 import functools
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Self
@@ -17,11 +17,11 @@ from evsel.events import columns
 from evsel.events.hashing import event_keys
 from evsel.events.program import Bound, Program, Variant
 from evsel.events.recipe import GENERATOR_WEIGHT, Variation
-from evsel.events.sources import Source
+from evsel.events.segments import Segment, Segments
 from evsel.events.sums import ExactSums
 from evsel.expressions.frame import Frame
 from evsel.expressions.syntax import ExpressionError
-from evsel.expressions.values import Column, Stored
+from evsel.expressions.values import Column
 
 Rows = dict[str, Array]
 
@@ -50,30 +50,38 @@ class Tally:
         return self
 
 
-class Chunk:
-    """Some consecutive entries of a file."""
+@dataclass(frozen=True)
+class Selected:
+    """What one segment gives."""
 
-    def __init__(
-        self, program: Program, source: Source, identity: int, span: tuple[int, int], tally: Tally
-    ) -> None:
-        self.program, self.source, self.identity, self.tally = program, source, identity, tally
-        self.start, self.stop = span
-        self.ledger: Rows = {}
-        """For data with an `event_id`: the id and the stage of every entry, to find copies."""
-        self._stored: dict[str, Stored] = {}
-        self._offsets: list[Integers] = []
+    rows: Rows
+    """The events that pass the preselection in any variation."""
+    ledger: Rows
+    """For data with an `event_id`: the id and the stage of every entry, to find copies."""
+    tally: Tally
 
-    def select(self, *, sums_generated: bool) -> Rows:
-        """Fill the tally, and give the rows that pass the preselection in any variation."""
+
+def select(program: Program, segments: Sequence[Segment]) -> list[Selected]:
+    """Run a program on some segments together."""
+    return _Chunk(program, Segments(segments, program.branches)).select()
+
+
+class _Chunk:
+    def __init__(self, program: Program, segments: Segments) -> None:
+        self.program, self.segments, self.size = program, segments, int(segments.bounds[-1])
+        self.tallies = [Tally() for _ in segments.segments]
+
+    def select(self) -> list[Selected]:
         program = self.program
-        frame = Frame(program.graph, self._read, self.stop - self.start)
-        if sums_generated:
+        frame = Frame(program.graph, self.segments.read, self.size)
+        if program.sums_generated:
             generated = self._weight(frame, {GENERATOR_WEIGHT: program.nominal.weights[GENERATOR_WEIGHT]})
-            self.tally.generated.add(generated, np.zeros(frame.size, np.uint8))
+            for tally, part in self._parts(frame):
+                tally.generated.add(generated[part], np.zeros(part.stop - part.start, np.uint8))
         if program.where:
             frame = frame.narrowed(_decide(frame, program.where).data)
         selected, alive, stage = self._preselect(frame)
-        self._count(frame, stage)
+        ledger = self._count(frame, stage)
         rows = self._identify(selected) | self._columns(selected, program.nominal, alive[None])
         if program.fold:
             rows[columns.FOLD] = _whole_numbers(selected, program.fold)
@@ -81,23 +89,20 @@ class Chunk:
             with _scratch(selected):
                 changed = self._columns(selected, variant, alive[variation], like=program.nominal)
             rows |= {columns.varied(name, variation): values for name, values in changed.items()}
-        # The frames refer to this chunk, and a cycle would keep their arrays until the collector runs.
-        self._stored.clear()
-        return rows
+        return [
+            Selected(_sliced(rows, kept), _sliced(ledger, seen), tally)
+            for (tally, kept), seen in zip(
+                self._parts(selected), self.segments.slices(frame.rows), strict=True
+            )
+        ]
 
-    def _read(self, name: str) -> Stored:
-        if name not in self._stored:
-            column, offsets = self.source.read(self.program.branches[name], self.start, self.stop)
-            if offsets is not None:
-                twins = (o for o in self._offsets if o[-1] == offsets[-1] and np.array_equal(o, offsets))
-                self._offsets.append(next(twins, offsets))
-            self._stored[name] = Stored(column, None if offsets is None else self._offsets[-1])
-        return self._stored[name]
+    def _parts(self, frame: Frame) -> Iterator[tuple[Tally, slice]]:
+        return zip(self.tallies, self.segments.slices(frame.rows), strict=True)
 
     def _preselect(self, frame: Frame) -> tuple[Frame, dict[Variation | None, Mask], Integers]:
         variants: list[Variation | None] = [None, *self.program.variants]
         alive = dict.fromkeys(variants, np.ones(frame.size, bool))
-        stages = np.zeros(self.stop - self.start, np.uint8)
+        stages = np.zeros(self.size, np.uint8)
         members, n_cuts = frame.rows, len(self.program.nominal.preselection)
         for number, cut in enumerate(self.program.nominal.preselection):
             before = alive[None]
@@ -120,21 +125,22 @@ class Chunk:
                 alive = {variation: narrowed[id(mask)] for variation, mask in alive.items()}
         return frame, alive, stages if len(members) == len(stages) else stages[members]
 
-    def _count(self, frame: Frame, stage: Integers) -> None:
-        tally = self.tally
-        for code in range(int(stage.max(initial=0)) + 1):
-            tally.stages[code] += int(np.count_nonzero(stage == code))
-        if self.program.nominal.weights:
-            weight = self._weight(frame, self.program.nominal.weights)
-            tally.sum_w.add(weight, stage >> 1)
-            tally.sum_w2.add(weight * weight, stage >> 1)
-        elif self.program.ids:
-            self.ledger = self._identify(frame) | {columns.STAGE: stage}
+    def _count(self, frame: Frame, stage: Integers) -> Rows:
+        """Fill the cutflow, and give the ledger."""
+        factors = self.program.nominal.weights
+        weight = self._weight(frame, factors) if factors else None
+        for tally, part in self._parts(frame):
+            for code in range(int(stage[part].max(initial=0)) + 1):
+                tally.stages[code] += int(np.count_nonzero(stage[part] == code))
+            if weight is not None:
+                tally.sum_w.add(weight[part], stage[part] >> 1)
+                tally.sum_w2.add(np.square(weight[part]), stage[part] >> 1)
+        return self._identify(frame) | {columns.STAGE: stage} if self.program.ids and not factors else {}
 
     def _identify(self, frame: Frame) -> Rows:
-        entries = frame.rows + self.start
+        entries = self.segments.entries(frame.rows)
         ids = [_id_bits(frame, part) for part in self.program.ids]
-        key = event_keys(ids or [np.full(frame.size, self.identity, np.uint64), entries.view(np.uint64)])
+        key = event_keys(ids or [self.segments.identities(frame.rows), entries.view(np.uint64)])
         return {columns.ENTRY: entries, columns.KEY: key} | {
             columns.identifier(i): p for i, p in enumerate(ids)
         }
@@ -167,7 +173,8 @@ class Chunk:
         if not infinite.any():
             return values
         if counted is not None:
-            self.tally.infinite[name] += int(np.count_nonzero(infinite & counted))
+            for tally, part in self._parts(frame):
+                tally.infinite[name] += int(np.count_nonzero(infinite[part] & counted[part]))
         return np.where(infinite, precision("nan"), values)
 
     def _weight(self, frame: Frame, factors: dict[str, Bound], among: Mask | None = None) -> Floats:
@@ -176,14 +183,19 @@ class Chunk:
             values.append(_evaluate(frame.column, bound).floats().astype(np.float64))
             valid = np.abs(values[-1]) < _LARGEST_WEIGHT ** (1 / len(factors))
             if not valid.all() and (invalid := ~valid if among is None else ~valid & among).any():
+                entry = self.segments.entries(frame.rows[invalid])[0]
                 raise SettingsError.at(
                     bound.key,
                     f"the weight is {values[-1][invalid][0]} at entry "
-                    f"{self.start + frame.rows[invalid][0]}; it must "
+                    f"{entry}; it must "
                     "be finite for every event, also before the preselection: "
                     "use fill(x, 1) where it is absent",
                 )
         return functools.reduce(np.multiply, values)
+
+
+def _sliced(rows: Rows, part: slice) -> Rows:
+    return {name: values[part] for name, values in rows.items()}
 
 
 @contextmanager

@@ -25,6 +25,8 @@ def run_step(step: str, plan_path: Path, cores: int) -> int:
     module = importlib.import_module(f"evsel.steps.{step}")
     gc.freeze()
     gc.enable()
+    gc.set_threshold(200_000, 3, 3)
+    imported = time.perf_counter()
     try:
         module.run(plan, cores=cores)
     except EvselError as error:
@@ -32,7 +34,8 @@ def run_step(step: str, plan_path: Path, cores: int) -> int:
         return USER_ERROR_STATUS
     peak = max(resource.getrusage(who).ru_maxrss for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
     peak_mb = peak / (2**20 if sys.platform == "darwin" else 2**10)
-    save({"seconds": time.perf_counter() - start, "peak_mb": peak_mb}, plan.logs / f"{step}.json")
+    times = {"seconds": time.perf_counter() - start, "import_seconds": imported - start}
+    save(times | {"peak_mb": peak_mb}, plan.logs / f"{step}.json")
     return 0
 
 

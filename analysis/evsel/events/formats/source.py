@@ -1,0 +1,132 @@
+"""The one way to list and read the branches of a file."""
+
+from __future__ import annotations
+
+import hashlib
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import awkward as ak
+import numpy as np
+
+from evsel.errors import EvselError
+from evsel.expressions.graph import Kind
+from evsel.expressions.schema import Branch
+from evsel.expressions.syntax import ExpressionError
+from evsel.expressions.values import Column, Stored, with_gaps
+
+
+class FileError(EvselError):
+    """A file that cannot be read as asked. The caller adds the file's name."""
+
+
+class TreeError(FileError):
+    """The tree is absent, or the file has several and none was named."""
+
+
+@contextmanager
+def reading() -> Iterator[None]:
+    """Report a failure inside a file format's library as a fault of the file."""
+    try:
+        yield
+    except (EvselError, MemoryError):
+        raise
+    except Exception as error:
+        reason = " ".join(str(error).split())[:200] or type(error).__name__
+        raise FileError(
+            f"cannot be read ({reason}); copy the file again, or remove it from the sample"
+        ) from error
+
+
+class Source(ABC):
+    """One tree of one file."""
+
+    path: Path
+    tree_name = ""
+    n_entries: int
+    directory: Any = None
+    """The ROOT file, for its bookkeeping trees and histograms."""
+
+    @property
+    @abstractmethod
+    def names(self) -> Collection[str]:
+        """The names of all branches."""
+
+    @property
+    def identity(self) -> str:
+        """What tells this file from others, wherever it lies."""
+        with self.path.open("rb") as stream:
+            return hashlib.file_digest(stream, "sha256").hexdigest()[:32]
+
+    @abstractmethod
+    def boundaries(self, names: Collection[str]) -> list[int]:
+        """Entries at which reading can start without decompressing anything twice."""
+
+    @abstractmethod
+    def _form(self, name: str) -> Any: ...
+
+    @abstractmethod
+    def _array(self, name: str, start: int, stop: int) -> Any: ...
+
+    def _counter(self, name: str) -> str | None:
+        return None
+
+    def release(self) -> None:  # noqa: B027 - most formats hold nothing
+        """Give back the memory that reading has touched."""
+
+    def branch(self, name: str) -> Branch:
+        """Describe a branch."""
+        try:
+            content = self._form(name).type
+        except Exception as error:
+            raise ExpressionError(f"the branch {name!r} holds objects that cannot be read") from error
+        content = _required(content)
+        is_list = isinstance(content, ak.types.ListType | ak.types.RegularType) and not _is_text(content)
+        item = _required(content.content) if is_list else content
+        kinds: dict[str, Kind] = {"b": "bool", "i": "int", "u": "int", "f": "float"}
+        if isinstance(item, ak.types.NumpyType) and np.dtype(item.primitive).kind in kinds:
+            return Branch(name, kinds[np.dtype(item.primitive).kind], is_list, self._counter(name))
+        if isinstance(item, ak.types.UnknownType):
+            return Branch(name, "float", is_list)
+        if _is_text(item) and not is_list:
+            return Branch(name, "text", False)
+        raise ExpressionError(f"the branch {name!r} holds {content!s:.60}, not numbers or lists of numbers")
+
+    def read(self, branch: Branch, start: int, stop: int) -> Stored:
+        """Read some entries of a branch."""
+        with reading():
+            array = self._array(branch.name, start, stop)
+        if len(array) != stop - start:
+            raise FileError(
+                f"the branch {branch.name!r} has fewer entries than its tree; write the file again"
+            )
+        if branch.kind == "text":
+            return Stored(
+                with_gaps(np.asarray(ak.fill_none(array, "").to_list(), str), ak.is_none(array).to_numpy())
+            )
+        layout = array.layout
+        if not branch.is_list:
+            return Stored(_column(layout))
+        if layout.is_option:
+            layout = ak.fill_none(array, [], axis=0).layout
+        layout = layout.to_ListOffsetArray64(True)
+        offsets = np.require(layout.offsets.data, requirements=["C", "W"])
+        return Stored(_column(layout.content[: offsets[-1]]), offsets)
+
+
+def _required(content: Any) -> Any:
+    return content.content if isinstance(content, ak.types.OptionType) else content
+
+
+def _is_text(content: Any) -> bool:
+    return bool(content.parameter("__array__") == "string")
+
+
+def _column(layout: Any) -> Column:
+    data = layout.data if layout.is_numpy else ak.to_numpy(layout)
+    unknown = np.ma.getmaskarray(data) if np.ma.isMaskedArray(data) else None
+    data = np.ma.getdata(data)
+    return with_gaps(np.require(data, data.dtype.newbyteorder("="), ["C", "W"]), unknown)
