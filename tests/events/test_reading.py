@@ -1,3 +1,4 @@
+import itertools
 import shutil
 
 import awkward as ak
@@ -189,3 +190,63 @@ def test_fixed_size_arrays_are_lists(study):
         count(study.run(**data("a.root"), preselection={"c": "v[2] == 5 and sum(v) == 12"}), "d").n_events
         == 1
     )
+
+
+def test_small_files_read_together_equal_the_same_files_read_alone(study):
+    rng, files, expected = np.random.default_rng(1), [], 0.0
+    for number in range(12):
+        lengths, weight = rng.integers(0, 4, 20 + number), rng.normal(1, 1, 20 + number)
+        pt = ak.unflatten(rng.exponential(40, lengths.sum()), lengths)
+        files.append(study.tree(f"{number}.root", Jet_pt=pt, w=weight))
+        expected += weight[ak.any(pt > 30, axis=1)].sum()
+    settings = {"samples": {"mc": sample("background", *files)}, "objects": JETS, "generator_weight": "w"}
+    settings |= {"preselection": {"c": "count(jets) > 0"}, "variables": {"jets[0].pt": {}}}
+    together = study.run(**settings)
+    keys = study.events().view("mc", "signal").column("key").tolist()
+    shutil.rmtree(".evsel")
+    assert study.run(**settings, chunk_size=7) == together
+    assert study.events().view("mc", "signal").column("key").tolist() == keys
+    assert count(together, "mc").value == pytest.approx(expected)
+
+
+def test_ranges_across_baskets_equal_uproots_own_arrays(study):
+    rng = np.random.default_rng(2)
+    with uproot.recreate("a.root") as file:
+        tree = file.mktree("Events", {"v": "var * int16", "flag": bool})
+        for n in (5, 1, 9):
+            lengths = rng.integers(0, 3, n)
+            values = ak.unflatten(rng.integers(-99, 99, lengths.sum(), np.int16), lengths)
+            tree.extend({"v": values, "flag": rng.random(n) < 0.5})
+    source = open_source(study.folder / "a.root", None)
+    with uproot.open("a.root") as file:
+        whole = file["Events"].arrays()
+    for start, stop in itertools.combinations(range(16), 2):
+        column, offsets = source.read(source.branch("v"), start, stop)
+        assert ak.unflatten(column.data, np.diff(offsets)).tolist() == whole.v[start:stop].tolist()
+        assert (
+            source.read(source.branch("flag"), start, stop).column.data.tolist()
+            == whole.flag[start:stop].tolist()
+        )
+
+
+def test_pair_is_tried_both_ways_round(study):
+    muons = {
+        "Mu_charge": ak.Array([[1, -1], [-1, 1], [1, 1]]),
+        "Mu_pt": ak.Array([[9.0, 5.0], [5.0, 9.0], [9.0, 9.0]]),
+    }
+    objects = {"z": {"pair": "Mu", "require": "a.charge > b.charge"}}
+    result = study.run(
+        **data(study.tree("a.root", **muons)), objects=objects, preselection={"c": "z.a.pt == 9"}
+    )
+    assert count(result, "d").n_events == 2
+
+
+def test_variation_reaches_a_branch_under_its_path(study, real_data):
+    result = study.run(
+        samples={"mc": sample("background", real_data / "formats/uproot-issue513.root")},
+        tree="Delphes",
+        objects={"jets": {"from": "Jet", "keep": "pt > 30"}},
+        preselection={"c": "count(jets) > 0"},
+        systematics={"gone": {"up": {"Jet/Jet.PT": "`Jet/Jet.PT` * 0"}}},
+    )
+    assert count(result, "mc").value > result.systematics["gone"].up["mc"] == 0

@@ -86,6 +86,11 @@ def bind_program(recipe: Recipe, schema: Schema) -> Program:
     return Program(graph, where, ids, fold, nominal, variants, branches, sums_generated)
 
 
+def _other_names(name: str, scope: Scope) -> list[str]:
+    """A branch inside another goes by its path too, as `Jet/Jet.PT` does by `Jet.PT`."""
+    return [other for other in scope.schema.names if other.endswith(f"/{name}") or name.endswith(f"/{other}")]
+
+
 class _Binder:
     def __init__(self, recipe: Recipe) -> None:
         self.recipe = recipe
@@ -120,7 +125,7 @@ class _Binder:
             if name in self.recipe.weights:
                 weights[name] = self._varied_weight(nominal.literal(), name, written)
             if name in self.recipe.definitions.defines or nominal.is_branch(name):
-                others[name] = written
+                others |= dict.fromkeys([name, *_other_names(name, nominal)], written)
             elif name not in weights:
                 message = f"no branch, define or weight {name!r}{suggest(name, known)}"
                 self.problems.append(Problem(written.key, message))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -27,6 +27,8 @@ Rows = dict[str, Array]
 
 _NARROW_BELOW = 0.7
 """Dropping the failed events costs a copy and all values found so far; below this share it pays."""
+_FEW_VARIATIONS = 16
+"""Up to this many, each keeps its objects from one cut to the next."""
 _LARGEST_WEIGHT = 1e100
 
 
@@ -112,7 +114,7 @@ class _Chunk:
                 if alive[variation] is before and variant.preselection[number] == cut:
                     alive[variation] = alive[None]
                     continue
-                with _scratch(frame):
+                with _scratch(frame) if len(variants) > _FEW_VARIATIONS else nullcontext():
                     passes = _decide(frame, variant.preselection[number], alive[variation]).data
                 alive[variation] = alive[variation] & passes
                 anyone = anyone | alive[variation]

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from evsel.expressions.graph import Graph, Kind, Node
 from evsel.expressions.syntax import ExpressionError
+from evsel.expressions.unsorting import unsorted, unsorted_space
 
 _KEEP_INTEGERS = frozenset(["+", "-", "*", "//", "%", "abs", "neg", "sign", "minimum", "maximum"])
 
@@ -86,16 +87,19 @@ class Algebra:
 
     def reduce(self, name: str, node: Node) -> Node:
         """One value per event from a list: sum, prod, min, max, any or all."""
+        if name in ("any", "all") and node.space:
+            node = self.condition(node)
+        node = unsorted(self.graph, node)
         if node.space is None:
             raise ExpressionError(f"{name}() needs a list per event, but found one value")
         if name in ("any", "all"):
-            return self.graph.add("reduce", [node.space, self.condition(node)], "bool", detail=name)
+            return self.graph.add("reduce", [node.space, node], "bool", detail=name)
         kind: Kind = "float" if self.common_kind([node]) == "float" else "int"
         return self.graph.add("reduce", [node.space, node], kind, detail=name)
 
     def length(self, space: Node) -> Node:
         """The number of items in each event."""
-        return self.graph.add("length", [space], "int")
+        return self.graph.add("length", [unsorted_space(space)], "int")
 
     def exists(self, node: Node) -> Node:
         """Whether a value is known."""

@@ -38,7 +38,8 @@ class Frame:
         """The frame of the events that pass."""
         if keep.all():
             return self
-        rows = self.rows[keep]
+        kept = np.flatnonzero(keep)
+        rows = kept if self._is_whole else self.rows[kept]
         return Frame(self.graph, self._read, len(rows), rows)
 
     def column(self, node: Node) -> Column:

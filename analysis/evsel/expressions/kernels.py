@@ -78,17 +78,18 @@ def sort_items(offsets: Integers, owner: Integers, key: Floats) -> Integers:
 
 @kernel
 def pair_items(offsets: Integers) -> tuple[Integers, Integers, Integers]:
-    """The offsets and both members of every pair within each list."""
+    """The offsets and both members of every pair within each list: all in order, then all reversed."""
     result = np.zeros(len(offsets), np.int64)
     for event in range(len(offsets) - 1):
         length = offsets[event + 1] - offsets[event]
-        result[event + 1] = result[event] + length * (length - 1) // 2
+        result[event + 1] = result[event] + length * (length - 1)
     first, second = np.empty(result[-1], np.int64), np.empty(result[-1], np.int64)
-    count = 0
     for event in range(len(offsets) - 1):
+        count, half = result[event], (result[event + 1] - result[event]) // 2
         for a in range(offsets[event], offsets[event + 1]):
             for b in range(a + 1, offsets[event + 1]):
                 first[count], second[count] = a, b
+                first[count + half], second[count + half] = b, a
                 count += 1
     return result, first, second
 
@@ -115,6 +116,14 @@ def add_items(offsets: Integers, values: Array, totals: Array) -> None:
         for item in range(offsets[event], offsets[event + 1]):
             total += values[item]
         totals[event] = total
+
+
+@kernel
+def least_items(owner: Integers, values: Floats, least: Floats) -> None:
+    """Lower `least` to the smallest value of each list, or to NaN if it has one."""
+    for item in range(len(values)):
+        value, known = values[item], least[owner[item]]
+        least[owner[item]] = value if (value < known) | (value != value) else known
 
 
 @kernel

@@ -111,10 +111,14 @@ def _reduce(node: Node, lists: Lists, column: Column) -> Column:
         return with_gaps(n_true == _lengths(lists), unknown & (n_true + n_unknown == _lengths(lists)))
     if node.detail == "sum":
         return with_gaps(_sums(lists, column.data), unknown)
-    values = (
-        _doubles(column) if node.detail == "prod" and node.kind == "float" else as_kind(column, node.kind)
-    )
     filled = _lengths(lists) > 0
+    if node.kind == "float" and node.detail != "prod":
+        sign, least = 1 if node.detail == "min" else -1, np.full(len(filled), np.inf)
+        kernels.least_items(
+            kernels.owners(lists.offsets), np.multiply(column.data, sign, dtype=np.float64), least
+        )
+        return with_gaps((sign * least).astype(column.data.dtype, copy=False), ~filled)
+    values = _doubles(column) if node.kind == "float" else as_kind(column, node.kind)
     result = np.ones(len(filled), values.dtype)
     function = {"prod": np.multiply, "min": np.minimum, "max": np.maximum}[node.detail]
     result[filled] = function.reduceat(values, lists.offsets[:-1][filled])
