@@ -44,6 +44,16 @@ def test_sampled_boosting_is_as_good_as_plain_xgboost_and_says_so(gaussians, man
     np.testing.assert_allclose(model.get_booster().inplace_predict(x), score, atol=1e-6)
 
 
+def test_sampled_boosting_learns_from_missing_values(many):
+    # Missing means signal, and the values that are present rise towards signal too.
+    x, y, weight = many
+    x = np.where(y & (np.arange(len(y)) % 2 == 0), np.nan, x[:, 0])[:, None]
+    model = Boosting(PARAMS).fit(x, y, weight)
+    missing, low = model.predict_proba([[np.nan], [-1.0]])[:, 1]
+    assert missing > 0.95
+    assert low == pytest.approx(1 / (1 + 2 * np.exp(1.5)), abs=0.03)  # The likelihood ratio, halved.
+
+
 def test_without_sampling_the_model_is_that_of_plain_xgboost(many, plain):
     model, x = Boosting(PARAMS, row_sampling=False).fit(*many), many[0][::100]
     np.testing.assert_allclose(model.predict_proba(x), plain.predict_proba(x), atol=1e-6)

@@ -16,7 +16,8 @@ from scipy.special import logit
 
 from evsel.arrays import Floats, Mask
 from evsel.learn import sampling
-from evsel.learn.ensemble import Document, TreeEnsemble, document_of, joined, model_of, trees_of
+from evsel.learn.dense import dense_rows, with_missing_lowest
+from evsel.learn.ensemble import Document, TreeEnsemble, joined, model_of, trees_of
 from evsel.learn.trees import Tree, TreeSum
 from evsel.learn.turns import Turns
 
@@ -28,11 +29,14 @@ AMOUNTS = {1000: 6, 50_000: 20, 500_000: 24, 5_000_000: 40}
 SAMPLING_FROM = 170_000
 """The fewest events that are ever sampled; see `_sample_size`."""
 
+USUAL_IMPORTANCE = 0.6
+"""The events' mean `sampling.importance` at an AUC near 0.9. It is 1 at an AUC of 0.5."""
+
 SMALLEST_SHARE = 0.1
 LARGEST_SHARE = 0.5
 SAMPLED_BINS = 128
 
-STAGES = ((1.0, 0.25), (2.0, 0.4), (3.0, 0.6), (12.0, 1.0))
+STAGES = ((1.0, 0.15), (2.0, 0.3), (3.0, 0.6), (12.0, 1.0))
 """The length of each stage as rounds x learning rate, and its share of the full sample size; the last
 repeats. At first the gradients change fast, and are so large that few events measure them well."""
 
@@ -67,16 +71,18 @@ class Boosting(TreeEnsemble):
         if chosen := [f"{key} {value}" for key, value in params.items() if key not in given]:
             self.notes_.append(f"Defaults for this number of training events: {', '.join(chosen)}.")
         params = {"objective": "binary:logistic", "nthread": 1, "seed": self.random_state, **params}
-        share = _sample_size(params, len(weight)) / len(weight)
+        share = _sample_size(params, len(weight), USUAL_IMPORTANCE) / len(weight)
         if not (self.row_sampling and share <= LARGEST_SHARE and _can_sample(params)):
             return _boost_on_all(params, x, is_signal, weight, turns)
         params.setdefault("max_bin", SAMPLED_BINS)
+        documents, sizes = zip(*_boost_on_samples(params, x, is_signal, weight, turns), strict=True)
         self.notes_.append(
-            f"Row sampling: each tree was grown on up to about {share:.0%} of the training events, "
-            f"drawn by their gradient and reweighted, with {params['max_bin']} bins a feature. "
-            "`row_sampling: false` under `params` trains on all of them."
+            f"Row sampling: each tree was grown on up to about {max(sizes) / len(weight):.0%} of the "
+            f"training events, drawn by their gradient and reweighted, with {params['max_bin']} bins a "
+            "feature and missing values as the lowest. `row_sampling: false` under `params` trains plain "
+            "XGBoost on all events."
         )
-        return joined(list(_boost_on_samples(params, x, is_signal, weight, turns)))
+        return joined(documents)
 
 
 def with_defaults(given: Params, weight: Floats) -> Params:
@@ -103,12 +109,16 @@ def with_defaults(given: Params, weight: Floats) -> Params:
 
 
 def _can_sample(params: Params) -> bool:
-    """Stages need trees that simply add up, a fixed number of rounds, and bins that they can share."""
+    """Stages need trees that simply add up, a fixed number of rounds, and bins that they can share.
+
+    A monotone constraint would also bind the missing values, which stages put at one end.
+    """
     return (
         params.get("booster", "gbtree") == "gbtree"
         and params.get("tree_method", "hist") in ("hist", "auto")
         and params.get("device", "cpu") == "cpu"
         and "early_stopping_rounds" not in params
+        and not params.get("monotone_constraints")
     )
 
 
@@ -159,7 +169,8 @@ def _boost_until_no_gain(params: Params, x: Floats, is_signal: Mask, weight: Flo
 
 def _boost_on_samples(
     params: Params, x: Floats, is_signal: Mask, weight: Floats, turns: Turns
-) -> Iterator[Document]:
+) -> Iterator[tuple[Document, int]]:
+    """Give the model of each stage, and the number of events that it was grown on."""
     random = np.random.default_rng(params["seed"])
     params = {"base_score": float(np.average(is_signal, weights=weight.astype(np.float64))), **params}
     margin = np.full(len(weight), logit(params["base_score"]), np.float32)
@@ -168,10 +179,11 @@ def _boost_on_samples(
     for rounds, share in _stages(params):
         with turns:
             importance = sampling.importance(margin, is_signal, weight)
-            chance = sampling.chances(importance, share * _sample_size(params, len(weight)))
+            size = _sample_size(params, len(weight), float(importance.sum() / weight.sum()))
+            chance = sampling.chances(importance, share * size)
             rows = sampling.draw(chance, sampling.by_similarity(x, is_signal, trees), random)
             matrix = xgboost.QuantileDMatrix(
-                x.take(rows, axis=1).T,
+                dense_rows(x, rows),
                 is_signal[rows],
                 weight=weight[rows] / chance[rows],
                 base_margin=margin[rows],
@@ -183,22 +195,24 @@ def _boost_on_samples(
         booster = xgboost.Booster(_native(params) | {"seed": int(random.integers(2**31))}, [matrix])
         _boost(booster, matrix, rounds, turns)
         with turns:
-            document = document_of(booster)
+            document = with_missing_lowest(booster)
             trees = trees_of(document)
             if rounds.stop < params["n_estimators"]:
                 TreeSum.of(trees, len(x)).add_to(margin, x)
-        yield document
+        yield document, len(rows)
 
 
-def _sample_size(params: Params, n_rows: int) -> float:
+def _sample_size(params: Params, n_rows: int, mean_importance: float) -> float:
     """The size m of a sample whose added variance, 1/m - 1/n, costs a few 1e-4 of AUC.
 
-    Larger steps and larger trees pick up more of that noise, and so bear less of it. The scaling is
-    empirical, from 16 to 256 leaves and learning rates of 0.1 and 0.3.
+    That variance grows with the square of the mean importance, so classes that overlap need more
+    events. Larger steps and larger trees pick up more of the noise; their scaling is empirical, from
+    16 to 256 leaves and learning rates of 0.1 and 0.3.
     """
     n_leaves = min(2 ** min(params.get("max_depth") or 30, 30), params.get("max_leaves") or 2**30)
-    bearable = 1 / (SAMPLING_FROM * max(params["learning_rate"] / 0.1, 1) * max(n_leaves / 16, 1) ** 0.5)
-    return float(max(1 / (1 / n_rows + bearable), SMALLEST_SHARE * n_rows))
+    flexibility = max(params["learning_rate"] / 0.1, 1) * max(n_leaves / 16, 1) ** 0.5
+    needed = SAMPLING_FROM * flexibility * (mean_importance / USUAL_IMPORTANCE) ** 2
+    return float(max(n_rows * needed / (n_rows + needed), SMALLEST_SHARE * n_rows))
 
 
 def _stages(params: Params) -> Iterator[tuple[range, float]]:

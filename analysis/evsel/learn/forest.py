@@ -15,7 +15,8 @@ from numpy.random import Generator
 
 from evsel.arrays import Floats, Mask
 from evsel.learn import sampling
-from evsel.learn.ensemble import Document, TreeEnsemble, document_of, joined, trees_of
+from evsel.learn.dense import dense_rows, with_missing_lowest
+from evsel.learn.ensemble import Document, TreeEnsemble, joined
 from evsel.learn.turns import Turns
 from evsel.parallel import in_threads
 
@@ -32,14 +33,12 @@ EVENTS_PER_BIN = 8
 """Each batch takes its bin edges from a few events of its own. The edges then differ between batches,
 and the forest as a whole cuts far more finely than one tree."""
 
-LOWEST = np.float32(-1e38)
-
 
 class Forest(TreeEnsemble):
     """A random forest. Parameters are named as in scikit-learn; see `evsel.learn.params.ForestParams`.
 
     Each tree sees its own `max_samples` events, drawn without replacement. A missing value counts as
-    lower than any other, which halves the time that XGBoost takes to find a cut.
+    lower than any other.
     """
 
     def __init__(
@@ -126,7 +125,7 @@ class Forest(TreeEnsemble):
         """The events from which the trees of one batch take their bags, at a mean weight of 1."""
         rows = sampling.draw(chance, np.arange(len(weight)), random)
         values, weight = (
-            np.fmax(x.take(rows, axis=1), LOWEST).T,
+            dense_rows(x, rows),
             weight[rows].astype(np.float64) / chance[rows],
         )
         few = random.choice(len(rows), EVENTS_PER_BIN * self.max_bin, p=weight / weight.sum())
@@ -140,10 +139,7 @@ class Forest(TreeEnsemble):
 def _grow_batch(params: dict[str, Any], matrix: xgboost.DMatrix) -> Document:
     booster = xgboost.Booster(params, [matrix])
     booster.update(matrix, 0)
-    document = document_of(booster)
-    for tree in trees_of(document):
-        tree["default_left"] = np.ones_like(tree["default_left"])
-    return document
+    return with_missing_lowest(booster)
 
 
 def _count(size: float, whole: int) -> int:

@@ -14,6 +14,9 @@ from evsel.learn.trees import Tree, TreeSum
 SMALLEST_HESSIAN = 0.003
 """Bounds the importance of an event that the model has got entirely wrong."""
 
+SUREST_MARGIN = 10
+"""Leaves a chance to an event whose float32 score is exactly right."""
+
 REFILLS = 10
 """How often, at most, the chance that the cap at 1 took away is handed to the other events."""
 
@@ -28,7 +31,7 @@ def importance(margin: Floats, is_signal: Mask, weight: Floats) -> Floats:
     A leaf's value is G/H, and its noise costs var(G)/2H in log loss. Chances in proportion to this
     make the sum of those costs least. Unlike the gradient alone, they keep the tails populated.
     """
-    score = expit(margin)
+    score = expit(np.clip(margin, -SUREST_MARGIN, SUREST_MARGIN))
     return np.asarray(weight * np.abs(score - is_signal) / np.sqrt(score * (1 - score) + SMALLEST_HESSIAN))
 
 
