@@ -96,7 +96,7 @@ class Table:
         runs = [pa.concat_tables(run) for _, run in itertools.groupby(tables, lambda table: table.schema)]
         self._runs = [(run, set(run.schema.names)) for run in runs]
         self.n_rows = sum(run.num_rows for run in runs)
-        self._joined = functools.lru_cache(maxsize=4)(functools.partial(_join, self._runs))
+        self._joined = functools.lru_cache(maxsize=16)(functools.partial(_join, self._runs))
 
     def is_changed(self, name: str, variation: Variation | None) -> bool:
         """Whether a variation has its own values of a column."""

@@ -3,19 +3,21 @@
 
 from evsel.steps.plan import toy_files
 from evsel.storage import code_version
-from evsel.workflow.start import start
+from evsel.workflow.start import cancel_timers, start
 from evsel.workflow.terminal import show_headline, show_mistakes
 
 PLAN, STEP = start(workflow)
 CORES = workflow.resource_settings.cores or 1
 TRAINED = [PLAN.trained] if PLAN.classifiers else []
 
-# Beside the training, the survey and its plots claim no core, and fill the time that it leaves idle.
-IS_BESIDE = bool(TRAINED) and CORES > 1 and PLAN.analysis.blinding != "above_cut"
+# On one machine, the survey and its plots run beside the training and fill the time that it leaves
+# idle. The training lends them a core, yet starts a thread for each, since it usually ends last.
+IS_BESIDE = workflow.local_exec and bool(TRAINED) and CORES > 1 and PLAN.analysis.blinding != "above_cut"
 
 
 onsuccess:
     show_headline(PLAN)
+    cancel_timers()
 
 
 onerror:
@@ -61,11 +63,11 @@ rule train:
         PLAN.catalogue,
     output:
         PLAN.trained,
-    threads: CORES
+    threads: CORES - 1 if IS_BESIDE else CORES
     message:
         "Training and scoring"
     shell:
-        "{STEP} train {threads}"
+        "{STEP} train {CORES}"
 
 
 rule survey:
@@ -74,7 +76,6 @@ rule survey:
         TRAINED if PLAN.analysis.blinding == "above_cut" else [],
     output:
         PLAN.survey,
-    threads: 0 if IS_BESIDE else 1
     message:
         "Filling histograms"
     shell:
@@ -86,7 +87,7 @@ rule draw:
         PLAN.survey,
     output:
         PLAN.drawn,
-    threads: 0 if IS_BESIDE else CORES
+    threads: 1 if IS_BESIDE else CORES
     message:
         "Drawing"
     shell:

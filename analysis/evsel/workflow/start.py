@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import shlex
 import shutil
 import sys
+import threading
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -40,7 +42,15 @@ def start(workflow: Any) -> tuple[Plan, str]:
     save(plan, saved)
     shutil.rmtree(plan.mistakes, ignore_errors=True)
     keep_quiet(workflow, plan)
+    gc.freeze()  # Collecting what Snakemake has imported would only delay its exit.
     return plan, f"{_ENVIRONMENT} {shlex.join([sys.executable, '-P', '-m', 'evsel.steps', str(saved)])}"
+
+
+def cancel_timers() -> None:
+    """Once all jobs are done, Snakemake would still wait a second for the timer of its rate limiter."""
+    for thread in threading.enumerate():
+        if isinstance(thread, threading.Timer):
+            thread.cancel()
 
 
 def parse_overrides(arguments: Sequence[str] | None) -> dict[str, Any]:
