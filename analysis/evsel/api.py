@@ -11,7 +11,7 @@ from typing import Any
 from evsel.config.loader import Settings
 from evsel.errors import EvselError, SettingsError
 from evsel.events.recipe import recipe_for, user_code
-from evsel.records import Result
+from evsel.records.result import Result
 from evsel.steps.plan import checked_settings, make_plan
 from evsel.storage import load
 

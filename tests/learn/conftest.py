@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from evsel.config.analysis import Classifier
+from evsel.config.classifiers import Classifier
 from evsel.learn.training import TrainingSet, train
 
 

@@ -9,7 +9,7 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import roc_auc_score
 from sklearn.utils.estimator_checks import check_estimator
 
-from evsel.config.analysis import Classifier
+from evsel.config.classifiers import Classifier
 from evsel.errors import EvselError
 from evsel.learn.boosting import Boosting
 from evsel.learn.forest import Forest

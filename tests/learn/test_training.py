@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from evsel.config.analysis import Classifier
+from evsel.config.classifiers import Classifier
 from evsel.errors import EvselError
 from evsel.learn.training import train
 

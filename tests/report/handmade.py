@@ -7,8 +7,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from evsel import records as r
 from evsel.config.analysis import Analysis
+from evsel.records.counts import Correlations, CutflowRow, Distribution, Fraction, Shapes, Yield, Yields
+from evsel.records.result import Result, Survey
+from evsel.records.selection import Category, ClassifierResult, Cut, Roc, WorkingPoint
+from evsel.records.systematics import Shift
+from evsel.records.training import Training
+from evsel.records.validation import Comparison, RegionResult
 
 SIMULATED = {"files": ["a.root"], "normalised": True}
 SAMPLES = {
@@ -40,7 +45,7 @@ def distribution(processes, data=None, *, edges=None, **changes):
     """The prediction has an error of 10 %, and data one of sqrt(n)."""
     n_bins = len(data or next(iter(processes.values())))
     total = np.sum(list(processes.values()), axis=0) if processes else None
-    record = r.Distribution(
+    record = Distribution(
         variable="m_vis",
         is_score=False,
         region="high mt",
@@ -73,16 +78,16 @@ def shapes(variable, *, is_score=False):
     signal, background = bump(1, 0.6, 0.2), bump(1, 0.35, 0.5)
     errors = [[0.01 * math.sqrt(x) for x in heights] for heights in (signal, background)]
     edges = np.linspace(0, 1 if is_score else 120, 31).tolist()
-    return r.Shapes(variable, is_score, edges, signal, errors[0], background, errors[1])
+    return Shapes(variable, is_score, edges, signal, errors[0], background, errors[1])
 
 
 def count(value):
     """Events of weight 1/4."""
-    return r.Yield(round(4 * value), value, math.sqrt(value) / 2)
+    return Yield(round(4 * value), value, math.sqrt(value) / 2)
 
 
 def fraction(value, error=0.01):
-    return r.Fraction(value, value * (1 - error), value + error * min(value, 1 - value))
+    return Fraction(value, value * (1 - error), value + error * min(value, 1 - value))
 
 
 def point(threshold):
@@ -90,17 +95,17 @@ def point(threshold):
     s, b = 100 * efficiency, 30000 * rate
     merit = s / math.sqrt(b)
     fractions = (fraction(x) for x in (efficiency, rate, efficiency / 50, s / (s + b)))
-    return r.WorkingPoint(threshold, count(s), count(b), *fractions, merit, merit / 20, merit * 0.97, b > 20)
+    return WorkingPoint(threshold, count(s), count(b), *fractions, merit, merit / 20, merit * 0.97, b > 20)
 
 
 def classifier(power=4.0):
     x = np.linspace(0, 1, 101)
     curves = ((x**p).tolist() for p in (power, power * 1.06, power * 0.94))
     auc = power / (power + 1)
-    return r.ClassifierResult(
-        r.Training("boosting", FEATURES, 400, 120000, ["Rows were sampled at 30 %."]),
-        r.Roc(auc, 0.0042, [auc] * 3, x.tolist(), *curves),
-        r.Cut([r.Category("all", [[0.88], [0.9], [0.91]])], 0.905, "min_background_events", True),
+    return ClassifierResult(
+        Training("boosting", FEATURES, 400, 120000, ["Rows were sampled at 30 %."]),
+        Roc(auc, 0.0042, [auc] * 3, x.tolist(), *curves),
+        Cut([Category("all", [[0.88], [0.9], [0.91]])], 0.905, "min_background_events", True),
         replace(point(0.9), threshold=None),
         point(0.905),
         [point(t) for t in np.linspace(0, 0.99, 100).tolist()],
@@ -110,45 +115,45 @@ def classifier(power=4.0):
 
 def yields(scale, *, seen):
     processes = {name: count(scale * value) for name, value in YIELDS.items()}
-    data = r.Yield(round(30000 * scale), round(30000 * scale), math.sqrt(30000 * scale)) if seen else None
+    data = Yield(round(30000 * scale), round(30000 * scale), math.sqrt(30000 * scale)) if seen else None
     totals = (count(scale * value) for value in (100, 30000, 30100))
-    return r.Yields(processes | {"data": data}, processes | {"data": data}, *totals, 750 * scale, data)
+    return Yields(processes | {"data": data}, processes | {"data": data}, *totals, 750 * scale, data)
 
 
 def result():
     """A blinded analysis with one classifier and one control region."""
     cutflow = {
         name: [
-            r.CutflowRow("all", count(10 * value), 0, fraction(1)),
-            r.CutflowRow("one muon", count(value), 7, fraction(0.1)),
+            CutflowRow("all", count(10 * value), 0, fraction(1)),
+            CutflowRow("one muon", count(value), 7, fraction(0.1)),
         ]
         for name, value in YIELDS.items()
     }
-    cutflow["data"] = [r.CutflowRow(cut, None, None, None) for cut in ("all", "one muon")]
+    cutflow["data"] = [CutflowRow(cut, None, None, None) for cut in ("all", "one muon")]
     tests = [
-        r.Comparison("yield", "before", None, False, 0.0004, "data/prediction = 0.916 ± 0.024"),
-        r.Comparison("shape", "before", "m_vis", False, 0.4, "largest gap 1.2 %"),
+        Comparison("yield", "before", None, False, 0.0004, "data/prediction = 0.916 ± 0.024"),
+        Comparison("shape", "before", "m_vis", False, 0.4, "largest gap 1.2 %"),
     ]
     hidden = {"seen": False, "region": "signal", "blinding": "all"}
-    survey = r.Survey(
+    survey = Survey(
         cutflow,
         12,
         {"ggH": 0, "top": 0.21},
         [spectrum(**hidden), spectrum(), spectrum(variable="jets[0].pt", absent_share=0.31)],
         [shapes("m_vis")],
-        [r.Correlations("signal", FEATURES, [[1, -0.25], [-0.25, 1]])],
+        [Correlations("signal", FEATURES, [[1, -0.25], [-0.25, 1]])],
         {"high mt": tests[1:]},
         [],
     )
     regions = {
-        "signal": r.RegionResult(yields(1, seen=False), yields(0.01, seen=False), 0.0033, None, None, []),
-        "high mt": r.RegionResult(
+        "signal": RegionResult(yields(1, seen=False), yields(0.01, seen=False), 0.0033, None, None, []),
+        "high mt": RegionResult(
             yields(1, seen=True), yields(0.01, seen=True), 0.0033, "disagrees", 0.0008, tests
         ),
     }
     score = spectrum(variable="bdt", is_score=True, edges=np.linspace(0, 1, 31).tolist())
     bdt = classifier()
-    return r.Result(
+    return Result(
         survey,
         True,
         "bdt",
@@ -157,7 +162,7 @@ def result():
         regions,
         [score, spectrum(stage="after")],
         [shapes("bdt", is_score=True)],
-        {"jet_energy": r.Shift({"ggH": 1.1, "Z": 212.0}, {"ggH": 0.9, "Z": 190.0})},
+        {"jet_energy": Shift({"ggH": 1.1, "Z": 212.0}, {"ggH": 0.9, "Z": 190.0})},
         None,
         ["top has under three events left after the cut."],
     )

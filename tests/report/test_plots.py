@@ -9,7 +9,7 @@ from matplotlib.patches import StepPatch
 from numpy.testing import assert_allclose
 from PIL import Image
 
-from evsel.records import Correlations
+from evsel.records.counts import Correlations
 from evsel.report.labels import spans
 from evsel.report.look import Look
 from evsel.report.plots.correlations import plot_correlations

@@ -8,7 +8,9 @@ import pytest
 
 from evsel import storage
 from evsel.errors import SettingsError
-from evsel.records import Cut, Measurement, RegionResult, Yield, Yields
+from evsel.records.counts import Yield, Yields
+from evsel.records.selection import Cut, Measurement
+from evsel.records.validation import RegionResult
 from evsel.report.catalogue import catalogue
 from evsel.report.gallery import draw
 from evsel.report.headline import headline
@@ -175,10 +177,11 @@ def test_workers_draw_the_same_bytes_and_a_full_cache_needs_no_matplotlib(publis
     storage.save(settings(), tmp_path / "analysis.json")
     script = """
 import sys, pathlib
-from evsel import records, storage
+from evsel import storage
+from evsel.records.result import Result
 from evsel.config.analysis import Analysis
 from evsel.report.publish import publish
-result = storage.load(records.Result, pathlib.Path("result.json"))
+result = storage.load(Result, pathlib.Path("result.json"))
 analysis = storage.load(Analysis, pathlib.Path("analysis.json"))
 publish(result, analysis, pathlib.Path("forked"), plot_cache=pathlib.Path("cache"), models={}, cores=2)
 print("matplotlib" in sys.modules)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from evsel.records import Fraction
+from evsel.records.counts import Fraction
 from evsel.report.rounding import significant, threshold, with_error, with_interval
 
 

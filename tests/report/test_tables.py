@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from evsel.records import Fraction
+from evsel.records.counts import Fraction
 from evsel.report.tables.contents import tables_of
 from evsel.report.tables.latex import escape, to_latex
 from evsel.report.tables.model import Blinded, Column, Measured, Named, Table

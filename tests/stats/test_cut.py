@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import optimize, stats
 
-from evsel.config.analysis import CutSettings
+from evsel.config.cut import CutSettings
 from evsel.stats.cut import choose_cut
 from evsel.stats.merit import asimov_z
 from evsel.stats.scan import Scan, Scored, Varied

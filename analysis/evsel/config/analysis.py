@@ -3,68 +3,19 @@
 from __future__ import annotations
 
 from itertools import pairwise
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, Tag, field_validator, model_validator
 
 from evsel.config.base import Expression, Model, Number, OneOrMore, Text, Whole, setting, variant
+from evsel.config.classifiers import Classifying
+from evsel.config.cut import Measuring
 from evsel.config.samples import Role, Sample
-from evsel.config.selection import Define, FoldsBy, Object, Systematic
+from evsel.config.selection import Define, Object
+from evsel.config.systematics import Systematic, Varying
 
 SIGNAL_REGION = "signal"
-MAX_FOLDS = 50
 MAX_BINS = 1000
-
-NegativeWeights = Literal["drop", "absolute", "reweight"]
-Criterion = Literal["s_over_sqrt_b", "cross_section", "asimov", "punzi", "purity", "efficiency", "threshold"]
-
-
-class Classifier(Model):
-    """A model and its parameters."""
-
-    model: Literal["logistic", "forest", "boosting"] = setting("The kind of classifier.")
-    params: dict[str, Any] = setting("Parameters that replace the model's defaults.", {})
-    negative_weights: NegativeWeights | None = setting("Replaces the analysis's.", None)
-
-
-class CutSettings(Model):
-    """How the threshold on the score is chosen."""
-
-    criterion: Criterion = setting("What the cut optimises or meets.", "s_over_sqrt_b")
-    value: Number | None = setting("The purity, efficiency or threshold to meet.", None, ge=0, le=1)
-    sigma: Number = setting("For `punzi`: the significance that is aimed at.", 3.0, gt=0)
-    statistical_only: bool = setting(
-        "Leaves simulation statistics and systematics out of the criterion.", False
-    )
-    min_background_events: Number = setting(
-        "The fewest effective background events after the cut.", 10.0, ge=0
-    )
-    min_background_yield: Number | None = setting(
-        "The smallest background yield after the cut. Omitted: 1 for `s_over_sqrt_b`, otherwise 0.",
-        None,
-        ge=0,
-    )
-
-    @property
-    def is_optimised(self) -> bool:
-        """Whether the criterion searches for an optimum, rather than meeting a given value."""
-        return self.criterion not in ("purity", "efficiency", "threshold")
-
-    @property
-    def yield_floor(self) -> float:
-        """`min_background_yield`, or its default for this criterion."""
-        if self.min_background_yield is None:
-            return 1.0 if self.criterion == "s_over_sqrt_b" else 0.0
-        return self.min_background_yield
-
-    @model_validator(mode="after")
-    def _has_value_if_needed(self) -> Self:
-        if self.is_optimised and self.value is not None:
-            raise ValueError("'value' belongs to the criteria purity, efficiency and threshold; choose one")
-        if not self.is_optimised and self.value is None:
-            raise ValueError(f"the criterion {self.criterion!r} needs a 'value', such as 0.9")
-        return self
-
 
 Bins = Annotated[
     Annotated[Whole, Field(ge=1, le=MAX_BINS), Tag("<count")]
@@ -119,13 +70,9 @@ Missing = Annotated[
     | Annotated[dict[Text, Annotated[list[Number], OneOrMore]], Tag("<by branch")],
     variant(lambda value: "by branch" if isinstance(value, dict) or value == "" else "everywhere"),
 ]
-Folds = Annotated[
-    Annotated[Whole, Field(ge=2, le=MAX_FOLDS), Tag("<count")] | Annotated[FoldsBy, Tag("<by")],
-    variant(lambda value: "by" if isinstance(value, dict) else "count"),
-]
 
 
-class Analysis(Model):
+class Analysis(Varying, Measuring, Classifying):
     """An analysis. Only `name` and `samples` are always needed."""
 
     name: Text = setting("Results go to `results/<name>/`.", max_length=100)
@@ -154,13 +101,6 @@ class Analysis(Model):
         "Which data of the signal region are hidden: `region`, `above_cut`, `none`, or an expression.",
         "region",
     )
-    features: list[Expression] = setting("The classifiers' inputs: names or expressions.", [])
-    classifiers: dict[Text, Classifier] = setting("Omitted: the analysis is cut-based.", {})
-    use: Text | None = setting("The classifier whose cut the result uses. Omitted: the first.", None)
-    folds: Folds = setting("The number of folds, or `{by: expression}`.", 5)
-    negative_weights: NegativeWeights = setting("How training treats negative weights.", "drop")
-    cut: CutSettings = setting("How the threshold is chosen.", CutSettings.model_construct())
-    systematics: dict[Text, Systematic] = setting("Uncertainties of the simulation.", {})
     variables: dict[Expression, Variable] = setting(
         "Binning and labels, and more to plot. `score` is the classifier's.", {}
     )
@@ -178,11 +118,6 @@ class Analysis(Model):
                 "the name becomes a folder: it cannot start with '.' or hold '/', '\\', '{' or '}'"
             )
         return name
-
-    @property
-    def classifier_in_use(self) -> str | None:
-        """The classifier whose cut the result uses; None in a cut-based analysis."""
-        return self.use or next(iter(self.classifiers), None)
 
     @property
     def all_regions(self) -> dict[str, str]:

@@ -57,7 +57,8 @@ def _models(annotation: Any) -> Iterator[type[Model]]:
 def _section(model: type[Model]) -> str:
     lines = [f"## {model.__name__}", "", inspect.getdoc(model) or "", ""]
     lines += ["| key | type | default | meaning |", "| --- | --- | --- | --- |"]
-    for name, field in model.model_fields.items():
+    own = inspect.get_annotations(model)
+    for name, field in sorted(model.model_fields.items(), key=lambda item: item[0] not in own):
         kind = _annotated(field.annotation, field.metadata)
         lines.append(f"| `{field.alias or name}` | {kind} | {_default(field)} | {field.description} |")
     return "\n".join([*lines, ""])

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 
-from evsel.config.analysis import SIGNAL_REGION, Analysis, CutSettings
+from evsel.config.analysis import SIGNAL_REGION, Analysis
+from evsel.config.cut import CutSettings
 from evsel.config.samples import Ratio, Sample
 from evsel.errors import Key, Problem, listing, suggest
 

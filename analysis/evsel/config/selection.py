@@ -6,7 +6,7 @@ from typing import Annotated, Self
 
 from pydantic import Tag, model_validator
 
-from evsel.config.base import Expression, Model, Number, OneOrMore, Positive, Text, setting, variant
+from evsel.config.base import Expression, Model, OneOrMore, Positive, Text, setting, variant
 
 
 class PythonDefine(Model):
@@ -58,30 +58,3 @@ class Object(Model):
         if self.merge and len(set(self.merge)) < len(self.merge):
             raise ValueError("'merge' lists a collection twice; remove one")
         return self
-
-
-class Systematic(Model):
-    """An uncertainty of the simulation. It has `scale`, or one or both of `up` and `down`."""
-
-    scale: Number | None = setting("The relative change of the yields.", None, gt=-1, le=1)
-    up: dict[Text, Expression] | None = setting(
-        "Expressions that replace a branch, a `define` or a named weight.", None, min_length=1
-    )
-    down: dict[Text, Expression] | None = setting(
-        "The same for the other side. A side that is omitted mirrors the other.", None, min_length=1
-    )
-    samples: Annotated[list[Text], OneOrMore] | None = setting(
-        "The samples or processes that it touches. Omitted: all simulation.", None, min_length=1
-    )
-
-    @model_validator(mode="after")
-    def _has_one_kind(self) -> Self:
-        if (self.scale is None) == (self.up is None and self.down is None):
-            raise ValueError("a systematic needs either 'scale', or 'up' and 'down'")
-        return self
-
-
-class FoldsBy(Model):
-    """Folds that the user assigns."""
-
-    by: Expression = setting("A whole number for each event; each value is one fold.")

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from evsel.arrays import Integers
-from evsel.config.analysis import MAX_FOLDS
+from evsel.config.classifiers import MAX_FOLDS
 from evsel.errors import SettingsError, listing
 from evsel.events import columns
 from evsel.events.hashing import places

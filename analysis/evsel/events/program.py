@@ -119,7 +119,8 @@ class _Binder:
         )
 
     def varied(self, nominal: Scope, substitutes: dict[str, Written]) -> Variant:
-        weights, others = {}, {}
+        weights = {}
+        others: dict[str, Written] = {}
         known = [*self.recipe.weights, *self.recipe.definitions.defines, *nominal.branch_names]
         for name, written in substitutes.items():
             if name in self.recipe.weights:

@@ -11,9 +11,10 @@ from pathlib import Path
 from typing import Any, Literal
 
 from evsel.config.analysis import Analysis
+from evsel.config.classifiers import FoldsBy
 from evsel.config.loader import Settings
 from evsel.config.samples import PerFile, Sample, SumOfWeights
-from evsel.config.selection import Define, FoldsBy, PythonDefine
+from evsel.config.selection import Define, PythonDefine
 from evsel.errors import Key
 from evsel.expressions.definitions import Definitions, Written
 from evsel.storage import code_version, digest

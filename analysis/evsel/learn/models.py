@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import ValidationError
 
-from evsel.config.analysis import Classifier
+from evsel.config.classifiers import Classifier
 from evsel.errors import EvselError, Problem, suggest
 from evsel.learn.params import DECIDED, RENAMED, BoostingParams, ForestParams, LogisticParams, Params
 

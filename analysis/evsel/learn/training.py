@@ -15,7 +15,7 @@ from sklearn.utils.validation import has_fit_parameter
 from threadpoolctl import threadpool_limits
 
 from evsel.arrays import Floats, Integers, Mask
-from evsel.config.analysis import Classifier, NegativeWeights
+from evsel.config.classifiers import Classifier, NegativeWeights
 from evsel.errors import EvselError
 from evsel.learn.models import build
 from evsel.learn.scoring import FoldModels

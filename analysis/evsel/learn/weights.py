@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from evsel.arrays import Floats, Integers, Mask
-from evsel.config.analysis import NegativeWeights
+from evsel.config.classifiers import NegativeWeights
 from evsel.errors import EvselError
 from evsel.learn.boosting import Boosting
 

@@ -6,21 +6,21 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
-from evsel.records import Distribution, Result, Shapes, Survey
+from evsel.records.counts import Distribution, Shapes
+from evsel.records.result import Result, Survey
 from evsel.report.look import SCORE, Look
 from evsel.report.names import Names, distinct_names
 from evsel.storage import code_version, digest
-
-Kind = Literal["distribution", "shapes", "correlations", "roc", "figure_of_merit", "efficiency"]
 
 
 @dataclass(frozen=True)
 class Plot:
     """A plot that may not be drawn yet."""
 
-    kind: Kind
+    kind: str
+    """The module under `report/plots` and its function, as in "stack.plot_distribution"."""
     arguments: tuple[Any, ...]
     """Of the plot function."""
     path: str
@@ -47,25 +47,36 @@ def catalogue(record: Survey | Result, look: Look) -> list[Plot]:
     names = Names()
     for shape in shapes:
         arguments = (shape, look.only(variables=[_setting(shape)]))
-        plots.append(Plot("shapes", arguments, f"shapes/{names.claim(_name(shape))}", _title(shape)))
+        plots.append(
+            Plot("shapes.plot_shapes", arguments, f"shapes/{names.claim(_name(shape))}", _title(shape))
+        )
     for matrix in survey.correlations:
         if len(matrix.features) > 1:
             title = f"Correlations in {matrix.role}"
             narrowed = look.only(variables=matrix.features)
-            plots.append(Plot("correlations", (matrix, narrowed), f"correlations_{matrix.role}", title))
+            plots.append(
+                Plot(
+                    "correlations.plot_correlations", (matrix, narrowed), f"correlations_{matrix.role}", title
+                )
+            )
     return plots
 
 
 def _of_classifiers(result: Result, look: Look) -> Iterator[Plot]:
     if result.classifiers:
         rocs = {name: classifier.roc for name, classifier in result.classifiers.items()}
-        yield Plot("roc", (rocs, look.only()), "roc", "ROC curves")
-    kinds: tuple[Kind, ...] = ("figure_of_merit", "efficiency")
+        yield Plot("performance.plot_roc", (rocs, look.only()), "roc", "ROC curves")
     for name, stem in distinct_names(result.classifiers).items():
-        for kind in kinds:
+        for kind in ("figure_of_merit", "efficiency"):
             narrowed = look.only(variables=[SCORE], criterion=kind == "figure_of_merit")
             title = f"{kind.replace('_', ' ').capitalize()} of {name} against the threshold"
-            yield Plot(kind, (name, result.classifiers[name], narrowed), f"cut/{stem}_{kind}", title, name)
+            yield Plot(
+                f"performance.plot_{kind}",
+                (name, result.classifiers[name], narrowed),
+                f"cut/{stem}_{kind}",
+                title,
+                name,
+            )
 
 
 def _of_distributions(distributions: list[Distribution], look: Look) -> Iterator[Plot]:
@@ -76,7 +87,7 @@ def _of_distributions(distributions: list[Distribution], look: Look) -> Iterator
         stem = names[record.region].claim(_name(record), "_after" * is_after)
         narrowed = look.only(variables=[_setting(record)], processes=[*record.processes, "data"])
         path, title = f"{folders[record.region]}/{stem}", _title(record) + " after the cut" * is_after
-        yield Plot("distribution", (record, narrowed), path, title, record.region)
+        yield Plot("stack.plot_distribution", (record, narrowed), path, title, record.region)
 
 
 def _setting(record: Distribution | Shapes) -> str:

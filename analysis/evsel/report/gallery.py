@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import pkgutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -12,8 +13,8 @@ from typing import TYPE_CHECKING
 from evsel.config.analysis import Analysis
 from evsel.errors import SettingsError
 from evsel.parallel import in_processes
-from evsel.records import Result, Survey
-from evsel.report.catalogue import Kind, Plot, catalogue
+from evsel.records.result import Result, Survey
+from evsel.report.catalogue import Plot, catalogue
 from evsel.report.look import Look, check_look
 
 if TYPE_CHECKING:
@@ -65,7 +66,7 @@ def _collecting_rarely() -> Iterator[None]:
 def _draw_all(tasks: Sequence[tuple[Plot, list[Path]]], cores: int) -> None:
     import matplotlib
 
-    work = partial(_draw_one, _plot_functions())
+    work = partial(_draw_one, {plot.kind: _function(plot.kind) for plot, _ in tasks})
     with matplotlib.rc_context():
         matplotlib.rcdefaults()  # A user's matplotlibrc is no part of the key.
         # The first plot loads the backends, fonts and common words, which the workers then inherit.
@@ -73,20 +74,12 @@ def _draw_all(tasks: Sequence[tuple[Plot, list[Path]]], cores: int) -> None:
         in_processes(work, tasks[1:], cores=cores, title="Drawing")
 
 
-def _plot_functions() -> dict[Kind, Callable[..., Figure]]:
-    from evsel.report.plots import correlations, performance, shapes, stack
-
-    return {
-        "distribution": stack.plot_distribution,
-        "shapes": shapes.plot_shapes,
-        "correlations": correlations.plot_correlations,
-        "roc": performance.plot_roc,
-        "figure_of_merit": performance.plot_figure_of_merit,
-        "efficiency": performance.plot_efficiency,
-    }
+def _function(kind: str) -> Callable[..., Figure]:
+    function: Callable[..., Figure] = pkgutil.resolve_name(f"evsel.report.plots.{kind.replace('.', ':')}")
+    return function
 
 
-def _draw_one(functions: dict[Kind, Callable[..., Figure]], task: tuple[Plot, list[Path]]) -> None:
+def _draw_one(functions: dict[str, Callable[..., Figure]], task: tuple[Plot, list[Path]]) -> None:
     from evsel.report.plots.files import save
 
     plot, paths = task

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from evsel.config.analysis import Analysis
-from evsel.records import Result, WorkingPoint
+from evsel.records.result import Result
+from evsel.records.selection import WorkingPoint
 from evsel.report import wording
 from evsel.report.rounding import with_error
 

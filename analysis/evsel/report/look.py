@@ -8,7 +8,8 @@ from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import Literal
 
-from evsel.config.analysis import Analysis, Criterion, Variable
+from evsel.config.analysis import Analysis, Variable
+from evsel.config.cut import Criterion
 from evsel.config.samples import Role
 from evsel.errors import Key, Problem, suggest
 from evsel.report.labels import balanced, literal, shortened, spans

@@ -11,9 +11,10 @@ from pathlib import Path
 import jinja2
 
 from evsel.config.analysis import Analysis
-from evsel.records import Result
+from evsel.records.result import Result
 from evsel.report import rounding, wording
 from evsel.report.catalogue import Plot
+from evsel.report.sections.model import Section
 from evsel.report.tables.contents import thresholds_name
 from evsel.report.tables.model import Table
 from evsel.report.tables.text import to_html
@@ -37,7 +38,11 @@ class Picture:
 
 
 def render(
-    result: Result, analysis: Analysis, tables: Mapping[str, Table], pictures: Sequence[Picture]
+    result: Result,
+    analysis: Analysis,
+    tables: Mapping[str, Table],
+    pictures: Sequence[Picture],
+    sections: Sequence[Section],
 ) -> str:
     """Write the page: the answer first, then the evidence."""
     environment = jinja2.Environment(
@@ -48,14 +53,25 @@ def render(
         lstrip_blocks=True,
     )
 
+    environment.filters["picture"] = {picture.plot.path: picture for picture in pictures}.get
+    in_sections = {plot.path for section in sections for plot in section.plots}
+
     def pictures_of(*kinds: str, subject: str | None = None) -> list[Picture]:
-        return [p for p in pictures if p.plot.kind in kinds and subject in (None, p.plot.subject)]
+        return [
+            picture
+            for picture in pictures
+            if picture.plot.kind.partition(".plot_")[2] in kinds
+            and subject in (None, picture.plot.subject)
+            and picture.plot.path not in in_sections
+        ]
 
     regions = [*result.regions, *(picture.plot.subject for picture in pictures_of("distribution"))]
     return environment.get_template("report.html").render(
         result=result,
         analysis=analysis,
         tables=tables,
+        sections=[section for section in sections if section.blocks],
+        kind_of=lambda block: type(block).__name__,
         regions=list(dict.fromkeys(regions)),
         merit=wording.MERITS[analysis.cut.criterion],
         wording=wording,

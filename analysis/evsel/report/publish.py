@@ -8,11 +8,13 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from evsel.config.analysis import Analysis
-from evsel.records import Result
+from evsel.records.result import Result
 from evsel.report import gallery, page
 from evsel.report.catalogue import Plot, catalogue
 from evsel.report.look import Look
 from evsel.report.names import distinct_names
+from evsel.report.sections.contents import sections_of
+from evsel.report.sections.model import Section
 from evsel.report.summary import summary
 from evsel.report.tables.contents import tables_of
 from evsel.report.tables.latex import to_latex
@@ -26,9 +28,9 @@ _WRITERS = {"csv": to_csv, "md": to_markdown, "tex": to_latex}
 def publish(
     result: Result, analysis: Analysis, folder: Path, *, plot_cache: Path, models: dict[str, Path], cores: int
 ) -> None:
-    """Write `report.html`, `summary.json`, `tables/`, `plots/` and `models/` into `folder`.
+    """Write `report.html`, `summary.json`, `tables/`, `plots/`, `models/` and `exports/` into `folder`.
 
-    The three folders are replaced whole, and nothing else in `folder` is touched.
+    The four folders are replaced whole, and nothing else in `folder` is touched.
 
     Parameters
     ----------
@@ -38,15 +40,20 @@ def publish(
         The folder of each classifier's stored models.
     """
     plots, tables = catalogue(result, Look.of(analysis)), tables_of(result, analysis)
+    sections = sections_of(result, analysis)
+    plots += [plot for section in sections for plot in section.plots]
+    tables |= {table.name: table for section in sections for table in section.tables}
+    numbers = summary(result, analysis) | {k: v for section in sections for k, v in section.summary.items()}
     gallery.fill(plots, analysis, plot_cache, cores=cores)
     pictures = [page.Picture.read(plot, gallery.files_of(plot, analysis, plot_cache)[0]) for plot in plots]
     texts = {
-        "summary.json": json.dumps(summary(result, analysis), indent=2, ensure_ascii=False, allow_nan=False),
-        "report.html": page.render(result, analysis, tables, pictures),
+        "summary.json": json.dumps(numbers, indent=2, ensure_ascii=False, allow_nan=False),
+        "report.html": page.render(result, analysis, tables, pictures, sections),
     }
     _write_tables(tables.values(), folder / "tables")
     _copy_plots(plots, analysis, plot_cache, folder / "plots")
     _copy_models(models, folder / "models")
+    _write_exports(sections, folder / "exports")
     for name, text in texts.items():
         with atomically(folder / name) as scratch:
             scratch.write_text(text + "\n", encoding="utf-8")
@@ -64,9 +71,19 @@ def _copy_plots(plots: Sequence[Plot], analysis: Analysis, cache: Path, folder: 
     with atomically(folder) as scratch:
         scratch.mkdir()
         for plot in plots:
-            (scratch / plot.path).parent.mkdir(exist_ok=True)
+            (scratch / plot.path).parent.mkdir(parents=True, exist_ok=True)
             for source in gallery.files_of(plot, analysis, cache):
                 shutil.copyfile(source, scratch / f"{plot.path}{source.suffix}")
+
+
+def _write_exports(sections: Sequence[Section], folder: Path) -> None:
+    exports = {name: write for section in sections for name, write in section.exports.items()}
+    with atomically(folder) as scratch:
+        scratch.mkdir()
+        for name, write in exports.items():
+            write(scratch / name)
+    if not exports:
+        folder.rmdir()
 
 
 def _copy_models(models: dict[str, Path], folder: Path) -> None:

@@ -6,16 +6,10 @@ from dataclasses import asdict
 from typing import Any
 
 from evsel.config.analysis import Analysis
-from evsel.records import (
-    ClassifierResult,
-    CutflowRow,
-    Fraction,
-    RegionResult,
-    Result,
-    WorkingPoint,
-    Yield,
-    Yields,
-)
+from evsel.records.counts import CutflowRow, Fraction, Yield, Yields
+from evsel.records.result import Result
+from evsel.records.selection import ClassifierResult, WorkingPoint
+from evsel.records.validation import RegionResult
 
 FORMAT = 1
 Json = dict[str, Any]

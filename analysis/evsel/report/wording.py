@@ -4,8 +4,11 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from evsel.config.analysis import Criterion, CutSettings
-from evsel.records import Cut, Fraction, RegionResult, Result, WorkingPoint, Yield
+from evsel.config.cut import Criterion, CutSettings
+from evsel.records.counts import Fraction, Yield
+from evsel.records.result import Result
+from evsel.records.selection import Cut, WorkingPoint
+from evsel.records.validation import RegionResult
 from evsel.report.rounding import significant, threshold, with_error, with_interval
 
 ABSENT = "–"

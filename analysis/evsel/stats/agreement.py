@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import betainc, chdtrc, gammainc, gammaincc
 
 from evsel.arrays import Floats
-from evsel.records import Comparison, Verdict
+from evsel.records.validation import Comparison, Verdict
 
 SIGNIFICANCE = 0.05
 _THIN = 10.0

@@ -9,8 +9,9 @@ from typing import Literal
 import numpy as np
 
 from evsel.arrays import Floats, Mask
-from evsel.config.analysis import CutSettings
-from evsel.records import Category, Cut, WorkingPoint, Yield
+from evsel.config.cut import CutSettings
+from evsel.records.counts import Yield
+from evsel.records.selection import Category, Cut, WorkingPoint
 from evsel.stats.intervals import efficiency, fraction
 from evsel.stats.merit import Counts, Numbers, asimov_z, figure_of_merit, figure_of_merit_error
 from evsel.stats.scan import Scan

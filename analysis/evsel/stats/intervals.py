@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import betaincinv, gammaincinv
 
 from evsel.arrays import Floats
-from evsel.records import Fraction, Yield
+from evsel.records.counts import Fraction, Yield
 
 _TAIL = 0.5 * math.erfc(1 / math.sqrt(2))
 """The probability beyond one standard deviation, on one side."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable
 
-from evsel.records import Measurement
+from evsel.records.selection import Measurement
 from evsel.stats.merit import Counts
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from evsel.config.analysis import CutSettings
+from evsel.config.cut import CutSettings
 
 Numbers = Any
 """A float, or an array with one for each threshold."""

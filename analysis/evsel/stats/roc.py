@@ -7,7 +7,7 @@ import math
 import numpy as np
 
 from evsel.arrays import Floats, Integers
-from evsel.records import Roc
+from evsel.records.selection import Roc
 from evsel.stats.scan import Ranked, running
 
 _GRID = np.concatenate([[0.0, 0.002, 0.005], np.linspace(0.01, 1, 100)])

@@ -6,12 +6,14 @@ from collections.abc import Mapping
 
 from evsel.config.analysis import SIGNAL_REGION, Analysis, Variable
 from evsel.events.views import Events
-from evsel.records import Result, Survey, Training
+from evsel.records.result import Result, Survey
+from evsel.records.training import Training
 from evsel.steps.inputs import Trained, open_events
 from evsel.steps.plan import TRAINED, Plan
 from evsel.steps.tallies import cautions, selection
 from evsel.steps.tallies.distributions import distributions
 from evsel.steps.tallies.region import Quantity, Region
+from evsel.steps.tallies.systematics import systematic_yields
 from evsel.steps.tallies.validation import validate
 from evsel.storage import load, save
 
@@ -54,7 +56,7 @@ def conclude(events: Events, survey: Survey, trainings: Mapping[str, Training]) 
         regions=regions,
         distributions=plotted,
         shapes=shapes,
-        systematics=selection.systematic_yields(after) if has_signal_region else {},
+        systematics=systematic_yields(after) if has_signal_region else {},
         measurement=selection.measurement(after) if has_signal_region else None,
         warnings=[*cautions.about_result(after, classifiers, regions), *survey.warnings],
     )

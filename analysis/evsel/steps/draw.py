@@ -1,6 +1,6 @@
 """Draw the survey's plots, while the classifiers train."""
 
-from evsel.records import Survey
+from evsel.records.result import Survey
 from evsel.report.gallery import draw
 from evsel.steps.plan import PLOTS, Plan
 from evsel.storage import load, save

@@ -8,7 +8,7 @@ from evsel.events.catalogue import Catalogue
 from evsel.events.folds import FoldRule
 from evsel.events.scores import Scores
 from evsel.events.views import Events
-from evsel.records import Training
+from evsel.records.training import Training
 from evsel.steps.plan import SCORES, TABLES, TRAINED, Plan
 from evsel.storage import load
 

@@ -2,7 +2,7 @@
 
 import shutil
 
-from evsel.records import Result
+from evsel.records.result import Result
 from evsel.report.headline import headline
 from evsel.report.publish import publish
 from evsel.steps.plan import MODELS, PLOTS, Plan

@@ -7,7 +7,8 @@ import numpy as np
 from evsel.config.analysis import SIGNAL_REGION
 from evsel.events import columns
 from evsel.events.views import Events
-from evsel.records import Correlations, Survey
+from evsel.records.counts import Correlations
+from evsel.records.result import Survey
 from evsel.stats.binning import thinned
 from evsel.stats.correlation import correlation_matrix
 from evsel.steps.inputs import open_events

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from evsel.config.analysis import SIGNAL_REGION
-from evsel.config.selection import FoldsBy
+from evsel.config.classifiers import FoldsBy
 from evsel.errors import EvselError, SettingsError
 from evsel.events import columns
 from evsel.events.folds import FoldRule, folds_by_value, stratified_folds
@@ -17,7 +17,7 @@ from evsel.events.views import Events
 from evsel.learn import store
 from evsel.learn.models import check_params
 from evsel.learn.training import TrainingSet, train
-from evsel.records import Training
+from evsel.records.training import Training
 from evsel.steps.inputs import Trained, open_events
 from evsel.steps.plan import MODELS, SCORES, TABLES, TRAINED, Plan
 from evsel.steps.tallies.cutflow import cutflow_in_words

@@ -7,7 +7,7 @@ import math
 import numpy as np
 from matplotlib.figure import Figure
 
-from evsel.records import Correlations
+from evsel.records.counts import Correlations
 from evsel.report.look import Look
 from evsel.report.plots.lettering import CAP_HEIGHT, Pen
 from evsel.report.plots.sheet import TOP, Page

@@ -9,7 +9,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from evsel.arrays import Floats
-from evsel.records import ClassifierResult, Fraction, Roc
+from evsel.records.counts import Fraction
+from evsel.records.selection import ClassifierResult, Roc
 from evsel.report.labels import literal, shortened
 from evsel.report.look import BLUE, ORANGE, RED, Look, palette
 from evsel.report.plots.legend import Entry

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 
-from evsel.records import Shapes
+from evsel.records.counts import Shapes
 from evsel.report.look import BLUE, RED, Look
 from evsel.report.plots.histograms import count_range, per_bin
 from evsel.report.plots.legend import Entry

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from evsel.arrays import Floats
 from evsel.config.analysis import SIGNAL_REGION
-from evsel.records import Distribution
+from evsel.records.counts import Distribution
 from evsel.report.labels import literal
 from evsel.report.look import Look, Process, palette
 from evsel.report.plots.histograms import count_range, is_logarithmic, per_bin

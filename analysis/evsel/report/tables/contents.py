@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from evsel.config.analysis import Analysis
-from evsel.records import CutflowRow, Result, WorkingPoint, Yield, Yields
+from evsel.records.counts import CutflowRow, Yield, Yields
+from evsel.records.result import Result
+from evsel.records.selection import WorkingPoint
 from evsel.report.look import Look
 from evsel.report.names import distinct_names
 from evsel.report.tables.model import Blinded, Cell, Column, Measured, Named, Table
@@ -21,7 +23,6 @@ def tables_of(result: Result, analysis: Analysis) -> dict[str, Table]:
         classifiers(result, analysis),
         *(thresholds(name, result, analysis) for name in result.classifiers),
         control_regions(result),
-        systematics(result),
     ]
     return {table.name: table for table in tables if table.rows}
 

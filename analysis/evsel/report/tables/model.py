@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from evsel.records import Fraction
+from evsel.records.counts import Fraction
 from evsel.report.labels import spans
 from evsel.report.rounding import Rounded, significant, threshold, with_error, with_interval
 from evsel.report.wording import ABSENT

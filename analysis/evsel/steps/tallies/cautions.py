@@ -12,8 +12,10 @@ from evsel.config.analysis import SIGNAL_REGION
 from evsel.errors import SettingsError, listing
 from evsel.events import columns
 from evsel.events.leaks import tells_regions_apart
-from evsel.events.views import Events, View
-from evsel.records import ClassifierResult, RegionResult
+from evsel.events.view import View
+from evsel.events.views import Events
+from evsel.records.selection import ClassifierResult
+from evsel.records.validation import RegionResult
 from evsel.stats.binning import thinned
 from evsel.steps.tallies.region import Region
 from evsel.steps.tallies.selection import has_repeats, signal_in_sources

@@ -6,7 +6,7 @@ import math
 
 from evsel.config.analysis import SIGNAL_REGION
 from evsel.events.views import Events
-from evsel.records import CutflowRow, Yield
+from evsel.records.counts import CutflowRow, Yield
 from evsel.stats.intervals import efficiency
 
 

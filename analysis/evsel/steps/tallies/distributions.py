@@ -11,7 +11,7 @@ import numpy as np
 
 from evsel.arrays import Floats, Mask
 from evsel.config.analysis import SIGNAL_REGION, Variable
-from evsel.records import Distribution, Shapes
+from evsel.records.counts import Distribution, Shapes
 from evsel.stats.binning import bin_numbers, plot_edges
 from evsel.stats.intervals import poisson_interval
 from evsel.steps.tallies.region import Filled, Quantity, Region

@@ -10,8 +10,9 @@ import numpy as np
 
 from evsel.arrays import Floats
 from evsel.events.recipe import Variation
-from evsel.events.views import Events, View
-from evsel.records import Stage, Yield, Yields
+from evsel.events.view import View
+from evsel.events.views import Events
+from evsel.records.counts import Stage, Yield, Yields
 from evsel.stats.agreement import Binned
 from evsel.stats.binning import bin_numbers
 from evsel.stats.intervals import yield_of

@@ -10,9 +10,11 @@ from evsel.arrays import Integers
 from evsel.config.analysis import SIGNAL_REGION
 from evsel.errors import SettingsError
 from evsel.events import columns
+from evsel.events.derived import transferred
 from evsel.events.recipe import Variation
 from evsel.events.views import Events
-from evsel.records import ClassifierResult, Cut, Measurement, Shift, Training, WorkingPoint
+from evsel.records.selection import ClassifierResult, Cut, Measurement, WorkingPoint
+from evsel.records.training import Training
 from evsel.stats.cut import Reference, choose_cut, plotting_thresholds, working_point, working_points
 from evsel.stats.intervals import yield_of
 from evsel.stats.measurement import measure
@@ -77,23 +79,6 @@ def selected(events: Events, classifier: str | None) -> WorkingPoint:
     return working_point(threshold, counts, n_events, _reference(events), analysis.cut)
 
 
-def systematic_yields(region: Region) -> dict[str, Shift]:
-    """The yield of each signal and background under each systematic."""
-    analysis = region.events.analysis
-
-    def side(variation: Variation | None) -> dict[str, float]:
-        return {name: float(region.view([name], variation).weight.sum()) for name in region.predicted}
-
-    nominal, shifts = side(None), {}
-    unknown = {name: None for name, sample in analysis.samples.items() if sample.has_unknown_yield}
-    for name, systematic in analysis.systematics.items():
-        up = side(Variation(name, "up")) if systematic.up or systematic.scale is not None else None
-        down = side(Variation(name, "down")) if systematic.down or systematic.scale is not None else None
-        mirrored = {sample: 2 * nominal[sample] - value for sample, value in (up or down or {}).items()}
-        shifts[name] = Shift({**(up or mirrored), **unknown}, {**(down or mirrored), **unknown})
-    return shifts
-
-
 def measurement(region: Region) -> Measurement | None:
     """The signal strength, unless the data are blinded or the signal has no yield."""
     events, analysis = region.events, region.events.analysis
@@ -126,7 +111,7 @@ def signal_in_sources(region: Region) -> float:
                 if signal not in analysis.subtracted_from(sample)
             ]
             total += float(
-                events.transferred(name, region.name, left).after_cut(region.classifier).weight.sum()
+                transferred(events, name, region.name, left).after_cut(region.classifier).weight.sum()
             )
     return total
 

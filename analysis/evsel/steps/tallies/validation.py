@@ -9,7 +9,7 @@ import numpy as np
 
 from evsel.config.analysis import SIGNAL_REGION, Analysis
 from evsel.config.samples import Ratio
-from evsel.records import Comparison, RegionResult, Verdict
+from evsel.records.validation import Comparison, RegionResult, Verdict
 from evsel.stats.agreement import compare_pass_fraction, compare_shape, compare_yield, is_thin, judge
 from evsel.stats.binning import comparison_edges
 from evsel.steps.tallies.region import Quantity, Region

@@ -1,0 +1,56 @@
+"""Settings of the cut and of the measurement after it."""
+
+from __future__ import annotations
+
+from typing import Literal, Self
+
+from pydantic import model_validator
+
+from evsel.config.base import Model, Number, setting
+
+Criterion = Literal["s_over_sqrt_b", "cross_section", "asimov", "punzi", "purity", "efficiency", "threshold"]
+
+
+class CutSettings(Model):
+    """How the threshold on the score is chosen."""
+
+    criterion: Criterion = setting("What the cut optimises or meets.", "s_over_sqrt_b")
+    value: Number | None = setting("The purity, efficiency or threshold to meet.", None, ge=0, le=1)
+    sigma: Number = setting("For `punzi`: the significance that is aimed at.", 3.0, gt=0)
+    statistical_only: bool = setting(
+        "Leaves simulation statistics and systematics out of the criterion.", False
+    )
+    min_background_events: Number = setting(
+        "The fewest effective background events after the cut.", 10.0, ge=0
+    )
+    min_background_yield: Number | None = setting(
+        "The smallest background yield after the cut. Omitted: 1 for `s_over_sqrt_b`, otherwise 0.",
+        None,
+        ge=0,
+    )
+
+    @property
+    def is_optimised(self) -> bool:
+        """Whether the criterion searches for an optimum, rather than meeting a given value."""
+        return self.criterion not in ("purity", "efficiency", "threshold")
+
+    @property
+    def yield_floor(self) -> float:
+        """`min_background_yield`, or its default for this criterion."""
+        if self.min_background_yield is None:
+            return 1.0 if self.criterion == "s_over_sqrt_b" else 0.0
+        return self.min_background_yield
+
+    @model_validator(mode="after")
+    def _has_value_if_needed(self) -> Self:
+        if self.is_optimised and self.value is not None:
+            raise ValueError("'value' belongs to the criteria purity, efficiency and threshold; choose one")
+        if not self.is_optimised and self.value is None:
+            raise ValueError(f"the criterion {self.criterion!r} needs a 'value', such as 0.9")
+        return self
+
+
+class Measuring(Model):
+    """The keys of an analysis that say how it cuts and measures."""
+
+    cut: CutSettings = setting("How the threshold is chosen.", CutSettings.model_construct())

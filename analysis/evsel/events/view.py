@@ -1,0 +1,102 @@
+"""Weighted rows of the event tables."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from evsel.arrays import Array, Floats, Integers, Mask
+from evsel.events import columns
+from evsel.events.recipe import Variation
+
+if TYPE_CHECKING:
+    from evsel.events.views import Events
+
+
+@dataclass(frozen=True)
+class Part:
+    """Rows of one sample's table."""
+
+    sample: str
+    variation: Variation | None
+    rows: Integers
+    weight: Floats
+
+    def where(self, keep: Mask) -> Part:
+        """Some of the rows."""
+        kept = np.flatnonzero(keep)
+        return replace(self, rows=self.rows[kept], weight=self.weight[kept])
+
+
+@dataclass(frozen=True)
+class View:
+    """Weighted events. A background from data has one part for each sample that it is made of."""
+
+    events: Events
+    parts: tuple[Part, ...]
+    is_partial: bool = False
+    """Blinded data are left out, so the number of events says nothing."""
+
+    @functools.cached_property
+    def weight(self) -> Floats:
+        """The expected count that each event stands for."""
+        return self._join(lambda part: part.weight, np.float64)
+
+    def __len__(self) -> int:
+        return sum(len(part.rows) for part in self.parts)
+
+    def column(self, name: str, dtype: type = np.float32) -> Array:
+        """A column of the tables."""
+        table = self.events.table
+        return self._join(lambda part: table(part.sample).column(name, part.variation)[part.rows], dtype)
+
+    def values(self, expression: str) -> Floats:
+        """A feature or a plotted variable; NaN where it is absent."""
+        return self.column(columns.value(expression))
+
+    def fold(self) -> Integers:
+        """The fold of each event."""
+        return self._join(lambda part: self.events.folds(part.sample)[part.rows], np.uint8)
+
+    def score(self, classifier: str) -> Floats:
+        """The out-of-fold score."""
+        scores = self.events.scores[classifier]
+        return self._join(lambda part: scores.of(part.sample, part.variation)[part.rows], np.float32)
+
+    def passes(self, classifier: str) -> Mask:
+        """Whether each event passes the threshold of its fold."""
+        return self.score(classifier) >= np.asarray(self.events.thresholds[classifier])[self.fold()]
+
+    def where(self, keep: Mask) -> View:
+        """Some of the events."""
+        masks = np.split(keep, np.cumsum([len(part.rows) for part in self.parts]))
+        return replace(
+            self, parts=tuple(part.where(mask) for part, mask in zip(self.parts, masks, strict=False))
+        )
+
+    def sliced(self, rows: slice) -> View:
+        """The same slice of each part."""
+        return replace(
+            self, parts=tuple(replace(p, rows=p.rows[rows], weight=p.weight[rows]) for p in self.parts)
+        )
+
+    def after_cut(self, classifier: str | None) -> View:
+        """The events that pass; all of them in a cut-based analysis."""
+        return self if classifier is None else self.where(self.passes(classifier))
+
+    def is_hidden(self) -> Mask:
+        """For events of the signal region, whether data would be blinded there."""
+        events = self.events
+        if events.analysis.blinding == "expression":
+            return np.asarray(self.column(columns.BLIND, np.uint8) != columns.FAILS)
+        if events.analysis.blinding == "above_cut" and events.thresholds:
+            return np.asarray(np.any([self.passes(name) for name in events.analysis.classifiers], axis=0))
+        return np.full(len(self), events.analysis.blinding != "none")
+
+    def _join(self, values: Callable[[Part], Array], dtype: type) -> Array:
+        parts = [values(part) for part in self.parts if len(part.rows)]
+        return parts[0] if len(parts) == 1 else np.concatenate([np.empty(0, dtype), *parts])

@@ -1,0 +1,50 @@
+"""The records that steps hand on."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from evsel.records.counts import Correlations, CutflowRow, Distribution, Shapes
+from evsel.records.selection import ClassifierResult, Measurement, WorkingPoint
+from evsel.records.systematics import Shift
+from evsel.records.validation import Comparison, RegionResult
+
+
+@dataclass(frozen=True)
+class Survey:
+    """What is known of the events before any classifier."""
+
+    cutflow: dict[str, list[CutflowRow]]
+    """For each sample that is read from files."""
+    n_duplicates: int | None
+    """Data events removed as copies, blinded ones not counted; None if there is no `event_id`."""
+    negative_share: dict[str, float]
+    """For each simulated sample, the share of preselected events with a negative weight."""
+    distributions: list[Distribution]
+    shapes: list[Shapes]
+    correlations: list[Correlations]
+    comparisons: dict[str, list[Comparison]]
+    """The shape tests of the features in each control region; `RegionResult` includes them."""
+    warnings: list[str]
+
+
+@dataclass(frozen=True)
+class Result:
+    """A whole analysis."""
+
+    survey: Survey
+    blinded: bool
+    """Whether there is data, and some of it is hidden."""
+    use: str | None
+    selected: WorkingPoint | None
+    """Of the classifier in use, or of the signal region itself in a cut-based analysis."""
+    classifiers: dict[str, ClassifierResult]
+    regions: dict[str, RegionResult]
+    distributions: list[Distribution]
+    """Of the score, and of variables after the cut."""
+    shapes: list[Shapes]
+    """Of each classifier's score."""
+    systematics: dict[str, Shift]
+    measurement: Measurement | None
+    warnings: list[str]
+    """All of them, the survey's included."""
