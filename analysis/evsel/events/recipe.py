@@ -24,13 +24,15 @@ GENERATOR_WEIGHT = "generator_weight"
 
 @dataclass(frozen=True)
 class Variation:
-    """One side of a systematic."""
+    """One side of a systematic, or one member of an envelope."""
 
     systematic: str
-    side: Literal["up", "down"]
+    side: Literal["up", "down"] = "up"
+    member: int | None = None
+    """The index in the envelope's list of factors."""
 
     def __str__(self) -> str:
-        return f"{self.side} {self.systematic}"
+        return f"{self.side if self.member is None else self.member} {self.systematic}"
 
 
 @dataclass(frozen=True)
