@@ -110,7 +110,8 @@ def test_noise_gives_auc_one_half(study, candidates):
     }
     error = np.sqrt(1 / (6 * 1500))
     for result in study.run(**settings, event_id=["event"]).classifiers.values():
-        assert result.roc.auc == pytest.approx(0.5, abs=3.5 * error)
+        # Each two folds meet twice, as each trains for the other, which can double the variance.
+        assert result.roc.auc == pytest.approx(0.5, abs=3.5 * np.sqrt(2) * error)
         assert result.roc.auc_error == pytest.approx(error, rel=0.1)
     if candidates > 1:
         assert study.run(**settings).classifiers["forest"].roc.auc > 0.6, "without ids, the candidates leak"
