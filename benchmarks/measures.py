@@ -102,7 +102,7 @@ def selection(bench: Bench) -> Iterator[Row]:
     _, _, cold, _ = bench.standard
     evsel, job = bench.set_up(replace(STANDARD, title="standard selection"))
     job = replace(job, select_only=True)
-    command, step = evsel.make("events"), evsel.steps("seconds")["events"]
+    command, step = evsel.make("events"), _selecting(evsel)
     peers = {"uproot + awkward": partial(run_peer, "uproot_xgboost")}
     if bench.root_python:
         peers["RDataFrame"] = bench.run_root
@@ -154,7 +154,7 @@ def wide(case: Case, bench: Bench) -> Iterator[Row]:
         yield bench.against(f"{case.title}, against {UPROOT}", evsel.run(), peer, share=share)
         return
     seconds = evsel.make("events")
-    step = evsel.steps("seconds")["events"]
+    step = _selecting(evsel)
     note = f"the steps alone: {step:.1f} s and {peer.outcome.seconds['select']:.1f} s"
     yield Row(f"{case.title}: selection, against uproot + awkward", seconds, peer.seconds, note)
     bench.check(case.title, evsel.run(), peer)
@@ -164,6 +164,11 @@ MEASURES: dict[str, Callable[[Bench], Iterator[Row]]] = {
     **{measure.__name__: measure for measure in (standard, rerun, selection, scaling, root, learning, cms)},
     **{name: partial(wide, case) for name, case in WIDE.items()},
 }
+
+
+def _selecting(evsel: Evsel) -> float:
+    """The time of the selection step without its imports, as the peers time theirs."""
+    return evsel.steps("seconds")["events"] - evsel.steps("import_seconds")["events"]
 
 
 def _describe(run: Run) -> str:
