@@ -4,8 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
 
 from evsel.errors import Key, Problem, spell_key
+
+COMMAND_LINE = "--config"
 
 
 @dataclass(frozen=True)
@@ -25,8 +29,17 @@ class Origins:
 
     def find(self, key: Key) -> Origin:
         """The place of a key or, if it was omitted, of the block that would hold it."""
-        enclosing = [place for place in self.places if place.key == key[: len(place.key)]]
-        return max(reversed(enclosing), key=lambda place: len(place.key))
+        while key and key not in self._by_key:
+            key = key[:-1]
+        return self._by_key[key]
+
+    def folder(self, key: Key) -> Path:
+        """Where a relative path under a key starts: beside its file, or in the working directory."""
+        return Path(self.find(key).file).parent
+
+    @cached_property
+    def _by_key(self) -> dict[Key, Origin]:
+        return {place.key: place for place in self.places}
 
     def explain(self, problems: Iterable[Problem]) -> str:
         """Write problems as ``file:line: key: message``, in the order of the files."""

@@ -33,6 +33,8 @@ or has a comma or square bracket inside `[...]` or `{{...}}`. |
 | keys | Always text, so `no` and `2018` are names. An unknown or repeated key is an error. |
 | empty values | An empty block is allowed; any other key needs a value. `null` unsets an optional key. |
 | reuse | Anchors, aliases and `<<` work. |
+| `extends` | Names one or more analysis files to start from. Blocks are merged, `null` removes a key, \
+`{{}}` empties a block, and a list, a value or a file of samples replaces the inherited one. |
 | overrides | `--config key=value` replaces a value, and is merged into a block. |
 | limits | {MAX_BYTES:,} bytes, {MAX_VALUES:,} values and {MAX_DEPTH} levels in a file. |
 """
