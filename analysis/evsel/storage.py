@@ -23,6 +23,12 @@ def digest(*parts: Any) -> str:
     return hashlib.sha256(pydantic_core.to_json(parts, inf_nan_mode="constants")).hexdigest()[:20]
 
 
+def file_digest(path: Path | str) -> str:
+    """The SHA-256 of a file's content."""
+    with Path(path).open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
 @functools.cache
 def code_version() -> str:
     """A digest of evsel's own files, so that nothing cached outlives the code that made it."""

@@ -2,7 +2,10 @@ import numpy as np
 import pytest
 
 from evsel.config.classifiers import Classifier
-from evsel.learn.training import TrainingSet, train
+from evsel.learn.dataset import TrainingSet
+from evsel.learn.fitting import Task
+from evsel.learn.training import train
+from evsel.learn.turns import Turns
 
 
 def _gaussians(n=1500, *, seed=0, n_folds=3, negative=0.0):
@@ -23,7 +26,7 @@ def _gaussians(n=1500, *, seed=0, n_folds=3, negative=0.0):
 
 
 def _trained(data, model, *, rule="drop", cores=1, seed=1, **params):
-    return train(data, Classifier(model=model, params=params), negative_weights=rule, seed=seed, cores=cores)
+    return train(Task(data, Classifier(model=model, params=params), rule, seed, Turns(cores)))
 
 
 def _scores(models, data):

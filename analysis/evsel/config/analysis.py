@@ -13,6 +13,7 @@ from evsel.config.cut import Measuring
 from evsel.config.samples import Role, Sample
 from evsel.config.selection import Define, Object
 from evsel.config.systematics import Systematic, Varying
+from evsel.errors import Key
 
 SIGNAL_REGION = "signal"
 MAX_BINS = 1000
@@ -138,15 +139,27 @@ class Analysis(Varying, Measuring, Classifying):
         return "above_cut" if self.blind == "above_cut" and self.classifiers else "region"
 
     @property
+    def plotted_keys(self) -> dict[str, Key]:
+        """The features and the other variables, without the score, each with the setting that asks for it."""
+        others: dict[str, Key] = {name: ("variables", name) for name in self.variables if name != "score"}
+        features = self.feature_keys
+        return features | {k: v for k, v in (others | self.spectator_keys).items() if k not in features}
+
+    @property
     def plotted(self) -> list[str]:
         """The features and the other variables, without the score."""
-        return list(dict.fromkeys([*self.features, *(name for name in self.variables if name != "score")]))
+        return list(self.plotted_keys)
+
+    @property
+    def counted(self) -> dict[str, Sample]:
+        """The samples that make up the prediction and the data."""
+        return {name: sample for name, sample in self.samples.items() if sample.is_counted}
 
     @property
     def processes(self) -> dict[str, list[str]]:
-        """The samples of each process, in the order of the settings. All data is one process."""
+        """The counted samples of each process, in the order of the settings. All data is one process."""
         processes: dict[str, list[str]] = {}
-        for name in self.samples:
+        for name in self.counted:
             processes.setdefault(self.process_of(name), []).append(name)
         return processes
 
@@ -156,17 +169,21 @@ class Analysis(Varying, Measuring, Classifying):
         return "data" if sample.role == "data" else sample.process or name
 
     def named(self, role: Role) -> list[str]:
-        """The names of the samples with a role."""
-        return [name for name, sample in self.samples.items() if sample.role == role]
+        """The names of the counted samples with a role."""
+        return [name for name, sample in self.samples.items() if sample.role == role and sample.is_counted]
+
+    def trained_on(self, role: Role) -> list[str]:
+        """The samples of one class of the training."""
+        return [name for name, s in self.samples.items() if s.role == role and s.training != "never"]
 
     def expand(self, names: list[str]) -> list[str]:
         """The samples that a list of sample and process names stands for."""
-        return [name for name in self.samples if name in names or self.process_of(name) in names]
+        return [name for name in self.counted if name in names or self.process_of(name) in names]
 
     def touched_by(self, systematic: Systematic) -> list[str]:
         """The samples on which a systematic acts directly."""
         if systematic.samples is None:
-            return [name for name, sample in self.samples.items() if sample.is_simulated]
+            return [name for name, sample in self.counted.items() if sample.is_simulated]
         return self.expand(systematic.samples)
 
     def subtracted_from(self, sample: Sample) -> list[str]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 
 from evsel.config.analysis import SIGNAL_REGION, Analysis
+from evsel.config.classifiers import BEST, FoldsBy, HeldFold
 from evsel.config.cut import CutSettings
 from evsel.config.samples import Ratio, Sample
 from evsel.errors import Key, Problem, listing, suggest
@@ -29,7 +30,12 @@ def _unknown(key: Key, what: str, names: Iterable[str], known: Iterable[str]) ->
 
 
 def _check_training(analysis: Analysis) -> Iterator[Problem]:
-    yield from _unknown(("use",), "classifier", filter(None, [analysis.use]), analysis.classifiers)
+    choices = [*analysis.classifiers, BEST] if analysis.classifiers else []
+    yield from _unknown(("use",), "classifier", filter(None, [analysis.use]), choices)
+    yield from _unknown(("categorical",), "feature", analysis.categorical, analysis.all_features)
+    if analysis.holdout and isinstance(analysis.holdout, HeldFold) != isinstance(analysis.folds, FoldsBy):
+        message = "is a share such as 0.2 with a number of folds, and {fold: VALUE} with 'folds: {by: ...}'"
+        yield Problem(("holdout",), message)
     for index, feature in enumerate(analysis.features):
         if feature in analysis.features[:index]:
             yield Problem(("features", index), f"{feature!r} is listed twice; remove one")
@@ -43,10 +49,18 @@ def _check_training(analysis: Analysis) -> Iterator[Problem]:
         yield Problem(("cut", "sigma"), "belongs to the criterion punzi; remove it, or choose that")
     if not analysis.classifiers:
         return
-    if not analysis.features:
+    if not all(map(analysis.features_of, analysis.classifiers)):
         yield Problem(("classifiers",), "a classifier needs 'features'; list them")
-    if not (analysis.named("signal") and analysis.named("background")):
+    if not (analysis.trained_on("signal") and analysis.trained_on("background")):
         yield Problem(("classifiers",), "a classifier needs a signal and a background sample to train on")
+    elif not (analysis.named("signal") and analysis.named("background")):
+        yield Problem(("classifiers",), "the cut needs a signal and a background without 'training: only'")
+    if analysis.uses_best and unknown and analysis.cut.criterion != "punzi":
+        yield Problem(("use",), "'best' needs a figure of merit; give the signal's yield, or choose punzi")
+    for name, classifier in analysis.classifiers.items():
+        if classifier.search and classifier.search.metric in ("rmse", "mae"):
+            message = "belongs to calibrations; choose auc, log_loss, f1, accuracy or cut"
+            yield Problem(("classifiers", name, "search", "metric"), message)
     if unknown and analysis.cut.criterion not in ("punzi", "efficiency", "threshold"):
         message = (
             f"{analysis.cut.criterion!r} needs the signal's yield, which is unknown; use punzi or efficiency"
@@ -86,7 +100,7 @@ def _check_names(analysis: Analysis) -> Iterator[Problem]:
 def _check_systematics(analysis: Analysis) -> Iterator[Problem]:
     for name, systematic in analysis.systematics.items():
         key = ("systematics", name, "samples")
-        known = [*analysis.samples, *analysis.processes]
+        known = [*analysis.counted, *analysis.processes]
         yield from _unknown(key, "sample or process", systematic.samples or [], known)
         for touched in analysis.touched_by(systematic):
             sample = analysis.samples[touched]
@@ -112,7 +126,7 @@ def _check_derived(analysis: Analysis, key: Key, sample: Sample) -> Iterator[Pro
         yield from _unknown((*key, "factor"), "control region", sample.factor.ratio, controls)
         if len(set(sample.factor.ratio)) == 1:
             yield Problem((*key, "factor"), "the ratio of a region to itself is 1; name two regions")
-    simulated = [name for name, other in analysis.samples.items() if other.is_simulated]
+    simulated = [name for name, other in analysis.counted.items() if other.is_simulated]
     known = [*simulated, *map(analysis.process_of, simulated)]
     yield from _unknown((*key, "subtract"), "simulated sample or process", sample.subtract or [], known)
     for name in analysis.subtracted_from(sample):

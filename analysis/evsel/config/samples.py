@@ -101,6 +101,9 @@ class Sample(Model):
     subtract: Annotated[list[Text], OneOrMore] | None = setting(
         "The samples or processes to subtract in the source. Omitted: all simulated backgrounds.", None
     )
+    training: Literal["also", "only", "never"] = setting(
+        "`only`: trained on, but in no yield. `never`: in the yields, but not trained on.", "also"
+    )
     process: Text | None = setting("Samples of one process are stacked and listed together.", None)
     label: Text | None = setting("The name of the process in plots; `$...$` is maths.", None)
     colour: Text | None = setting("The colour of the process, as matplotlib spells it.", None)
@@ -118,6 +121,11 @@ class Sample(Model):
         return self.role != "data" and not self.from_regions
 
     @property
+    def is_counted(self) -> bool:
+        """Whether the sample is part of the prediction or of the data."""
+        return self.training != "only"
+
+    @property
     def has_unknown_yield(self) -> bool:
         """Whether only the sample's shapes and efficiencies mean anything."""
         return self.expected_yield == "unknown"
@@ -125,6 +133,10 @@ class Sample(Model):
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
         given = {key for key, value in self.model_dump().items() if value}
+        if self.role == "data" and self.training != "also":
+            raise ValueError(
+                "data is no class; to train on a sideband, make a background with 'from_regions'"
+            )
         if self.from_regions:
             if self.role != "background":
                 raise ValueError("a sample with 'from_regions' must have 'role: background'")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -22,9 +22,13 @@ class FoldRule:
     n_folds: int
     seed: int
     edges: dict[str, list[float]]
-    """Where each simulated sample cuts [0, 1). Any other sample has equal intervals."""
+    """Where each simulated sample cuts [0, 1)."""
     values: list[int] | None = None
     """With `folds: {by: ...}`, the value of each fold."""
+    holdout: int | None = None
+    """The fold that no model trains on. It counts in `n_folds`."""
+    other_edges: list[float] = field(default_factory=list)
+    """Where any other sample cuts [0, 1)."""
 
     def assign(self, sample: str, table: Table) -> Integers:
         """The fold of each row of a sample's table."""
@@ -34,7 +38,7 @@ class FoldRule:
             return self._by_value(sample, table.column(columns.FOLD))
         place = places(table.column(columns.KEY), self.seed)
         fold = np.zeros(len(place), np.uint8)
-        for edge in self.edges.get(sample) or np.arange(1, self.n_folds) / self.n_folds:
+        for edge in self.edges.get(sample) or self.other_edges:
             fold += place >= edge
         return fold
 
@@ -50,23 +54,27 @@ class FoldRule:
         return fold.astype(np.uint8)
 
 
-def folds_by_value(given: Integers, seed: int) -> FoldRule:
+def folds_by_value(given: Integers, seed: int, held: int | None = None) -> FoldRule:
     """The rule for the values that `by` takes in the training events."""
     values = np.unique(given).tolist()
     if not 2 <= len(values) <= MAX_FOLDS:
         raise SettingsError.at(
             ("folds", "by"), f"takes {len(values)} value(s), but needs 2 to {MAX_FOLDS}: try 'event % 5'"
         )
-    return FoldRule(len(values), seed, {}, values)
+    if held is not None and (held not in values or len(values) < 3):
+        message = f"needs this value and two others, but the folds are {listing(map(str, values), 12)}"
+        raise SettingsError.at(("holdout", "fold"), message)
+    return FoldRule(len(values), seed, {}, values, None if held is None else values.index(held))
 
 
 def stratified_folds(
-    keys: Mapping[str, Integers], files: Mapping[str, set[str]], n_folds: int, seed: int
+    keys: Mapping[str, Integers], files: Mapping[str, set[str]], n_folds: int, seed: int, held: float = 0
 ) -> FoldRule:
     """Give each fold an equal share of each sample's training events, whose keys are given.
 
     Samples that hold candidates of the same events, such as the matched and the unmatched ones of
-    one file, get the same edges: otherwise an event could lie in two folds.
+    one file, get the same edges: otherwise an event could lie in two folds. A share `held`
+    makes one more fold, the holdout.
     """
     groups: list[list[str]] = []
     for name in keys:
@@ -79,8 +87,9 @@ def stratified_folds(
             [name, *(n for g in joined for n in g)]
         ]
     edges: dict[str, list[float]] = {}
+    shares = np.arange(1, n_folds + bool(held)) * (1 - held) / n_folds
     for group in groups:
         place = np.sort(places(np.concatenate([keys[name] for name in group]).astype(np.uint64), seed))
         if len(place) >= n_folds:
-            edges |= dict.fromkeys(group, place[np.arange(1, n_folds) * len(place) // n_folds].tolist())
-    return FoldRule(n_folds, seed, edges)
+            edges |= dict.fromkeys(group, place[(shares * len(place) + 1e-9).astype(int)].tolist())
+    return FoldRule(len(shares) + 1, seed, edges, None, n_folds if held else None, shares.tolist())

@@ -16,7 +16,7 @@ def find_leaks(analysis: Analysis, program: Program) -> Iterator[Problem]:
     """Features that use a weight or an id, or that tell a background's source region from its target."""
     if not analysis.classifiers:
         return
-    features = {name: program.nominal.values[columns.value(name)] for name in analysis.features}
+    features = {name: program.nominal.values[columns.value(name)] for name in analysis.all_features}
     forbidden = {
         branch: "a weight"
         for name, bound in program.nominal.weights.items()

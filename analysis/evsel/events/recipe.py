@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import hashlib
 import importlib.machinery
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -17,7 +16,7 @@ from evsel.config.samples import PerFile, Sample, SumOfWeights
 from evsel.config.selection import Define, PythonDefine
 from evsel.errors import Key
 from evsel.expressions.definitions import Definitions, Written
-from evsel.storage import code_version, digest
+from evsel.storage import code_version, digest, file_digest
 
 GENERATOR_WEIGHT = "generator_weight"
 
@@ -73,7 +72,7 @@ class Recipe:
             ],
             [definitions.objects, definitions.missing, definitions.defaults],
             {name: define for name, (_, define) in definitions.defines.items()},
-            [hashlib.sha256(path.read_bytes()).hexdigest() for path in user_code(definitions)],
+            list(map(file_digest, user_code(definitions))),
         )
 
 
@@ -88,8 +87,7 @@ def recipe_for(settings: Settings, name: str) -> Recipe:
         key: (("define", key), text) for key, text in analysis.define.items()
     }
     defines |= {key: ((*own, "define", key), text) for key, text in sample.define.items()}
-    values = {text: Written(("variables", text), text) for text in analysis.plotted}
-    values |= {text: Written(("features", i), text) for i, text in enumerate(analysis.features)}
+    values = {text: Written(key, text) for text, key in analysis.plotted_keys.items()}
     return Recipe(
         sample=name,
         is_data=sample.role == "data",
@@ -157,13 +155,16 @@ def _texts(part: Any) -> Any:
 
 
 def user_code(definitions: Definitions) -> list[Path]:
-    """The user's modules, and the Python files beside them, which they may import."""
+    """The files of the user's Python functions."""
+    defines = [define for _, define in definitions.defines.values() if isinstance(define, PythonDefine)]
+    return code_of([define.python for define in defines], [*definitions.folders, *sys.path])
+
+
+def code_of(import_paths: Iterable[str], folders: Sequence[str]) -> list[Path]:
+    """The modules that lie in these folders, and the Python files beside them, which they may import."""
     files: set[Path] = set()
-    for _, define in definitions.defines.values():
-        if not isinstance(define, PythonDefine):
-            continue
-        top = define.python.partition(":")[0].partition(".")[0]
-        spec = importlib.machinery.PathFinder.find_spec(top, [*definitions.folders, *sys.path])
+    for path in import_paths:
+        spec = importlib.machinery.PathFinder.find_spec(path.partition(":")[0].partition(".")[0], folders)
         if spec is None:
             continue
         for package in spec.submodule_search_locations or []:

@@ -48,7 +48,7 @@ def bind_python(
         own = next((node.space for node in nodes if node.space), None)
         args += [*([own] if own else []), *(graph.place(node, own) for node in nodes)]
         arguments.append((None if fields is None else tuple(fields), own is not None))
-    call = Call(key, name, _import(name, folders), tuple(arguments))
+    call = Call(key, name, import_named(name, folders), tuple(arguments))
     return graph.add("python", [*args, *([space] if space else [])], "float", space, call)
 
 
@@ -70,7 +70,8 @@ def _fields(objects: Particles | Pair) -> dict[str, Node]:
     return fields
 
 
-def _import(name: str, folders: Sequence[str]) -> Callable[..., Any]:
+def import_named(name: str, folders: Sequence[str]) -> Callable[..., Any]:
+    """The function or class `module:name`, from these folders or from the installed packages."""
     module_name, _, function_name = name.partition(":")
     sys.path[:0] = [folder for folder in folders if folder not in sys.path]
     # Bytecode is trusted by size and whole seconds, which a quick edit can leave unchanged.
@@ -80,7 +81,7 @@ def _import(name: str, folders: Sequence[str]) -> Callable[..., Any]:
         module = importlib.import_module(module_name)
     except Exception as error:
         raise ExpressionError(
-            f"cannot import {module_name!r} ({_describe(error)}); put the module beside the YAML file"
+            f"cannot import {module_name!r} ({_describe(error)}); install it, or put it beside the YAML file"
         ) from error
     finally:
         sys.dont_write_bytecode = writes_no_bytecode
@@ -89,7 +90,7 @@ def _import(name: str, folders: Sequence[str]) -> Callable[..., Any]:
     if not callable(function):
         public = [attribute for attribute in vars(module) if not attribute.startswith("_")]
         raise ExpressionError(
-            f"no function {function_name!r} in {module_name}{suggest(function_name, public)}"
+            f"no function or class {function_name!r} in {module_name}{suggest(function_name, public)}"
         )
     return function
 

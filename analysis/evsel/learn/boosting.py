@@ -16,6 +16,7 @@ from scipy.special import logit
 
 from evsel.arrays import Floats, Mask
 from evsel.learn import sampling
+from evsel.learn.contract import held_back
 from evsel.learn.dense import dense_rows, with_missing_lowest
 from evsel.learn.ensemble import Document, TreeEnsemble, joined, model_of, trees_of
 from evsel.learn.trees import Tree, TreeSum
@@ -147,10 +148,7 @@ def _boost_on_all(params: Params, x: Floats, is_signal: Mask, weight: Floats, tu
 
 
 def _boost_until_no_gain(params: Params, x: Floats, is_signal: Mask, weight: Floats) -> bytes:
-    order = np.random.default_rng(params["seed"]).permutation(len(weight))
-    held = np.zeros(len(weight), bool)
-    for rows in (order[is_signal[order]], order[~is_signal[order]]):
-        held[rows[: round(HELD_BACK * len(rows))]] = True
+    held = held_back(is_signal, HELD_BACK, np.random.default_rng(params["seed"]))
     if held[is_signal].sum() == 0 or held[~is_signal].sum() == 0:
         raise ValueError("there are too few events to hold some back for early_stopping_rounds")
     fitted, watched = (

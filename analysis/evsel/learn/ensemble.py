@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
 import xgboost
 from scipy.special import expit, logit
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from evsel.arrays import Array, Floats, Mask
 from evsel.learn import ubjson
-from evsel.learn.contract import checked_weights
+from evsel.learn.contract import Learner, checked_weights
 from evsel.learn.trees import Tree, TreeSum, UnsupportedTreeError
 from evsel.learn.turns import Turns
 
@@ -23,7 +23,7 @@ Document = dict[str, Any]
 """An XGBoost model, as `ubjson.decode` gives it."""
 
 
-class TreeEnsemble(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+class TreeEnsemble(Learner):
     """A classifier of two classes whose fitted state is an XGBoost model.
 
     Attributes
@@ -72,10 +72,16 @@ class TreeEnsemble(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         score = self.score_columns(X.T)
         return np.column_stack([1 - score, score])
 
-    def predict(self, X: Array) -> Array:
-        """The more probable class."""
-        choice = self.predict_proba(X).argmax(axis=1)
-        return np.asarray(self.classes_[choice])
+    def staged_scores(self, x: Floats, n_stages: int) -> dict[int, Floats]:
+        """The scores after some numbers of trees; none unless they are boosted and simply add up."""
+        if self._trees is None or not self._is_logistic:
+            return {}
+        total, scores = np.full(x.shape[1], self._start, np.float32), {}
+        stops = np.unique(np.linspace(0, 1, n_stages + 1) ** 2 * len(self._trees.tops) // 1).astype(int)
+        for first, stop in pairwise(stops.tolist()):
+            self._trees.part(first, stop).add_to(total, x)
+            scores[stop] = expit(total)
+        return scores
 
     def _lay_out(self) -> None:
         learner = ubjson.decode(self.model_)["learner"]

@@ -50,6 +50,20 @@ def chances(importance: Floats, size: float) -> Floats:
     return np.asarray(chance)
 
 
+def standing_in(weight: Floats, is_signal: Mask, lots: Floats, size: int) -> tuple[Integers, Floats]:
+    """About `size` rows, and weights with which they have the same expected sum in every bin as all rows.
+
+    Each class gets half, or more if the other has too few. Chances follow the size of the weight, and a row
+    is kept if its lot, uniform in [0, 1), lies below its chance.
+    """
+    chance = np.zeros(len(weight))
+    for own in (is_signal, ~is_signal):
+        if weight[own].any():
+            chance[own] = chances(np.abs(weight[own]), max(size / 2, size - int((~own).sum())))
+    rows = np.flatnonzero(lots < chance)
+    return rows, weight[rows] / chance[rows]
+
+
 def draw(chance: Floats, order: Integers, random: Generator) -> Integers:
     """Take each row with its chance, at even steps along `order`.
 

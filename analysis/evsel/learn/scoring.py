@@ -2,17 +2,59 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from sklearn.pipeline import Pipeline
 
 from evsel.arrays import Floats, Integers
 from evsel.errors import EvselError, listing
+from evsel.learn.wrappers import probabilities_of
 
 PIECE = 16384
 """The most rows that are copied at once, so that the copy stays in the cache."""
+
+
+@dataclass(frozen=True)
+class Outputs:
+    """The classes of a model; a calibration has none."""
+
+    classes: list[str] = field(default_factory=list)
+    is_signal: list[bool] = field(default_factory=list)
+    priors: list[float] = field(default_factory=list)
+    """The factor on each class's probability, which undoes the balancing within signal and background."""
+
+    def score(self, pipeline: Pipeline, x: Floats) -> Floats:
+        """The chance of being signal, or a calibration's value, for `x` of shape (n_features, n_rows)."""
+        x, model = transformed(pipeline, x), pipeline[-1]
+        if not self.classes:
+            return np.asarray(model.predict(x.T), np.float32)
+        if self.is_signal == [False, True] and hasattr(model, "score_columns"):
+            return np.asarray(model.score_columns(x))
+        return self.signal_chance(probabilities_of(model, x.T))
+
+    def signal_chance(self, probabilities: Floats) -> Floats:
+        """The score from the probability of each class."""
+        weighted = probabilities * (self.priors or 1.0)
+        return np.asarray(
+            weighted[:, self.is_signal].sum(axis=1) / (weighted.sum(axis=1) + 1e-300), np.float32
+        )
+
+
+def transformed(pipeline: Pipeline, x: Floats) -> Floats:
+    """The model's own input; both have one row for each column."""
+    for _, transformer in pipeline.steps[:-1]:
+        x = transformer.transform(x.T).T
+    return x
+
+
+def column_names(pipeline: Pipeline, features: Sequence[str]) -> list[str]:
+    """The names of the model's own inputs."""
+    for _, transformer in pipeline.steps[:-1]:
+        features = list(transformer.get_feature_names_out(features))
+    return list(features)
 
 
 @dataclass(frozen=True)
@@ -24,6 +66,15 @@ class FoldModels:
     pipelines: list[Pipeline]
     notes: list[str]
     """Sentences on what was chosen automatically."""
+    outputs: Outputs
+    decorrelate: list[str] = field(default_factory=list)
+    flatteners: list[Any] = field(default_factory=list)
+    """With `decorrelate`, a `Flattener` for each fold."""
+
+    @property
+    def inputs(self) -> list[str]:
+        """The columns that `score` needs."""
+        return list(dict.fromkeys([*self.features, *self.decorrelate]))
 
     def score(self, columns: Mapping[str, Floats], fold: Integers) -> Floats:
         """Score each row with the model of its own fold.
@@ -31,44 +82,58 @@ class FoldModels:
         Parameters
         ----------
         columns
-            The features by name, with NaN for missing values. Other columns are ignored.
+            The `inputs` by name, with NaN for missing values. Other columns are ignored.
         fold
             The fold of each row.
 
         Returns
         -------
         Floats
-            float32 in [0, 1]. No score depends on the other rows. Threads may call this at once.
+            float32; for a classifier in [0, 1]. Threads may call this at once.
         """
-        ordered = self._in_order(columns, len(fold))
+        scores = np.empty(len(fold), np.float32)
+        for number, rows, x in self._pieces(columns, fold):
+            scores[rows] = self.outputs.score(self.pipelines[number], x)
+            if self.flatteners:
+                variables = np.array(
+                    [np.asarray(columns[name])[rows] for name in self.decorrelate], np.float32
+                )
+                scores[rows] = self.flatteners[number].transform(scores[rows], variables)
+        if not np.isfinite(scores).all():
+            raise EvselError("the model gives some events no finite score; check its params and the features")
+        return scores
+
+    def probabilities(self, columns: Mapping[str, Floats], fold: Integers) -> Floats:
+        """Like `score`, but with a column for each of `outputs.classes`, as they weighed in training."""
+        result = np.empty((len(fold), len(self.outputs.classes)))
+        for number, rows, x in self._pieces(columns, fold):
+            result[rows] = probabilities_of(
+                self.pipelines[number][-1], transformed(self.pipelines[number], x).T
+            )
+        return result
+
+    def _pieces(
+        self, columns: Mapping[str, Floats], fold: Integers
+    ) -> Iterator[tuple[int, Integers, Floats]]:
+        self._check(columns, fold)
+        ordered = [np.asarray(columns[name]) for name in self.features]
+        for number in range(len(self.pipelines)):
+            own = np.flatnonzero(fold == number)
+            for first in range(0, len(own), PIECE):
+                rows = own[first : first + PIECE]
+                yield number, rows, np.array([column[rows] for column in ordered], np.float32)
+
+    def _check(self, columns: Mapping[str, Floats], fold: Integers) -> None:
+        if missing := [repr(name) for name in self.inputs if name not in columns]:
+            raise EvselError(
+                f"the model was trained on {listing(missing)}, which the input lacks; "
+                f"it has {listing(map(repr, columns), 12) or 'no columns'}"
+            )
+        for name in self.inputs:
+            if (shape := np.shape(columns[name])) != (len(fold),):
+                raise EvselError(f"the column {name!r} has the shape {shape}, not {(len(fold),)}")
         if len(fold) and not 0 <= fold.min() <= fold.max() < len(self.pipelines):
             raise EvselError(
                 f"the models are for folds 0 to {len(self.pipelines) - 1}, "
                 f"but the events have folds {fold.min()} to {fold.max()}"
             )
-        scores = np.empty(len(fold), np.float32)
-        for number, pipeline in enumerate(self.pipelines):
-            own = np.flatnonzero(fold == number)
-            for first in range(0, len(own), PIECE):
-                rows = own[first : first + PIECE]
-                scores[rows] = _score(pipeline, np.array([column[rows] for column in ordered], np.float32))
-        return scores
-
-    def _in_order(self, columns: Mapping[str, Floats], n_rows: int) -> list[Floats]:
-        if missing := [repr(name) for name in self.features if name not in columns]:
-            raise EvselError(
-                f"the model was trained on {listing(missing)}, which the input lacks; "
-                f"it has {listing(map(repr, columns), 12) or 'no columns'}"
-            )
-        ordered = [np.asarray(columns[name]) for name in self.features]
-        for name, column in zip(self.features, ordered, strict=True):
-            if column.shape != (n_rows,):
-                raise EvselError(f"the column {name!r} has the shape {column.shape}, not {(n_rows,)}")
-        return ordered
-
-
-def _score(pipeline: Pipeline, x: Floats) -> Floats:
-    *transformers, model = (step for _, step in pipeline.steps)
-    for transformer in transformers:
-        x = transformer.transform(x.T).T
-    return np.asarray(model.score_columns(x))

@@ -80,6 +80,12 @@ class TreeSum(NamedTuple):
         ends = np.where(depths[:, None] > TOP_LEVELS, places, tops["value"][:, TOP_CUTS:])
         return cls(nodes, tops, np.ascontiguousarray(ends), depths, n_features)
 
+    def part(self, first: int, stop: int) -> TreeSum:
+        """Some consecutive trees."""
+        return self._replace(
+            tops=self.tops[first:stop], ends=self.ends[first:stop], depths=self.depths[first:stop]
+        )
+
     def add_to(self, total: Floats, x: Floats) -> None:
         """Add each row's leaves to the float32 `total`. `x` has the shape (n_features, n_rows)."""
         if x.shape != (self.n_features, len(total)):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from evsel.arrays import Floats, Integers, Mask
@@ -52,16 +54,18 @@ def without_signs(
     return result, left_out
 
 
-def balanced(weight: Floats, is_signal: Mask) -> Floats:
-    """Give both classes the same sum, at a mean of 1. Rounding to float32 removes all trace of the scale.
+def balanced(weight: Floats, label: Integers, names: Sequence[str], *, equal: bool = True) -> Floats:
+    """Give all classes the same sum, at a mean of 1. Rounding to float32 removes all trace of the scale.
 
-    >>> balanced(np.array([8.0, 1.0, 1.0, 2.0]), np.array([True, False, False, False])).tolist()
+    >>> balanced(np.array([8.0, 1.0, 1.0, 2.0]), np.array([1, 0, 0, 0]), ["background", "signal"]).tolist()
     [2.0, 0.5, 0.5, 1.0]
     """
-    signal, background = weight[is_signal].sum(), weight[~is_signal].sum()
-    if not (signal > 0 and background > 0):
-        raise EvselError(f"no {'background' if signal > 0 else 'signal'} with a positive yield to train on")
-    return np.asarray(weight / np.where(is_signal, signal, background) * (len(weight) / 2), np.float32)
+    totals = np.bincount(label, weight, len(names))
+    if not totals.min() > 0:
+        raise EvselError(f"no {names[int(totals.argmin())]} with a positive yield to train on")
+    return np.asarray(
+        weight / (totals[label] * len(names) if equal else totals.sum()) * len(weight), np.float32
+    )
 
 
 def _times_mean_sign(x: Floats, signed: Floats, seed: int) -> Floats:

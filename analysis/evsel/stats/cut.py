@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Literal
 
@@ -14,7 +15,7 @@ from evsel.records.counts import Yield
 from evsel.records.selection import Category, Cut, WorkingPoint
 from evsel.stats.intervals import efficiency, fraction
 from evsel.stats.merit import Counts, Numbers, asimov_z, figure_of_merit, figure_of_merit_error
-from evsel.stats.scan import Scan
+from evsel.stats.scan import Scan, Scored
 
 Floor = Literal["min_background_events", "min_background_yield"]
 
@@ -41,6 +42,14 @@ def choose_cut(scan: Scan, settings: CutSettings) -> Cut:
         max(floors, key=floors.count, default=None),
         all(choice.reached for choice in folds),
     )
+
+
+def best_merit(signal: Sequence[Scored], background: Sequence[Scored], settings: CutSettings) -> float:
+    """The figure of merit of the cut that the criterion chooses on these very events, without systematics."""
+    scan = Scan(signal, background, 1)
+    counts = scan.counts()
+    n_above = np.count_nonzero(scan.thresholds >= _choose(scan.thresholds, counts, settings).threshold)
+    return float(figure_of_merit(counts, settings)[n_above - 1]) if n_above else math.nan
 
 
 def meets_floors(counts: Counts, settings: CutSettings) -> Mask:

@@ -7,7 +7,7 @@ import math
 import numpy as np
 from scipy.special import betaincinv, gammaincinv
 
-from evsel.arrays import Floats
+from evsel.arrays import Floats, Integers, Mask
 from evsel.records.counts import Fraction, Yield
 
 _TAIL = 0.5 * math.erfc(1 / math.sqrt(2))
@@ -52,6 +52,17 @@ def efficiency(after: float, after_variance: float, before: float, before_varian
     if failed_variance <= 1e-12 * before_variance:
         return fraction(after, after_variance, 0.0, 0.0)
     return fraction(after, after_variance, before - after, failed_variance)
+
+
+def shares_in_bins(bins: Integers, passes: Mask, weight: Floats, n_bins: int) -> tuple[Floats, Floats]:
+    """The share that passes in each bin, and half the width of its interval; NaN in an empty bin."""
+    cells = 2 * bins.astype(np.intp) + passes
+    sums = np.transpose([np.bincount(cells, w, 2 * n_bins)[: 2 * n_bins] for w in (weight, weight**2)])
+    shares = [fraction(*sums[2 * number + 1], *sums[2 * number]) for number in range(n_bins)]
+    values, errors = np.transpose(
+        [(f.value, (f.high - f.low) / 2) if f else (np.nan, np.nan) for f in shares]
+    )
+    return values, errors
 
 
 def poisson_interval(counts: Floats) -> tuple[Floats, Floats]:

@@ -6,9 +6,9 @@ import math
 
 import numpy as np
 
-from evsel.arrays import Floats, Integers
+from evsel.arrays import Floats, Integers, Mask
 from evsel.records.selection import Roc
-from evsel.stats.scan import Ranked, running
+from evsel.stats.scan import Ranked, Scored, running
 
 _GRID = np.concatenate([[0.0, 0.002, 0.005], np.linspace(0.01, 1, 100)])
 
@@ -45,6 +45,34 @@ def roc(signal: Ranked, background: Ranked, events: tuple[Integers, Integers] | 
             curves.append(_curve(s, b, beaten[1, rows]))
     low, high = np.min(curves or [curve], axis=0), np.max(curves or [curve], axis=0)
     return Roc(auc, math.sqrt(variance), aucs, _GRID.tolist(), curve.tolist(), low.tolist(), high.tolist())
+
+
+def placements(score: Floats, is_signal: Mask, weight: Floats) -> Floats:
+    """For each row, the weighted share of the other class against which the score ranks it rightly.
+
+    Ties count half. The weighted mean over either class is the AUC.
+
+    >>> placements(np.array([0.9, 0.4, 0.4, 0.1]), np.array([True, True, False, False]), np.ones(4)).tolist()
+    [1.0, 0.75, 0.75, 1.0]
+    """
+    rows = np.flatnonzero(is_signal), np.flatnonzero(~is_signal)
+    signal, background = (Ranked([Scored(score[r], weight[r], np.zeros(len(r), np.uint8))], 1) for r in rows)
+    result = np.empty(len(score))
+    result[rows[0][signal.order]] = 1 - _share_above(background.weight, _neighbours(signal, background))
+    result[rows[1][background.order]] = _share_above(signal.weight, _neighbours(background, signal))
+    return result
+
+
+def area(score: Floats, is_signal: Mask, weight: Floats) -> tuple[float, float]:
+    """The AUC and its error, as in `roc`, for independent rows."""
+    placed = placements(score, is_signal, weight)
+    auc = float(np.average(placed[is_signal], weights=weight[is_signal]))
+    return auc, math.sqrt(np.square(class_shares(is_signal, weight) * (placed - auc)).sum())
+
+
+def class_shares(is_signal: Mask, weight: Floats) -> Floats:
+    """Each weight over the sum of its class."""
+    return np.asarray(weight / np.where(is_signal, weight[is_signal].sum(), weight[~is_signal].sum()))
 
 
 def _neighbours(ours: Ranked, theirs: Ranked) -> Integers:

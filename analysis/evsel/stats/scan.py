@@ -50,14 +50,14 @@ class Ranked:
         """Sums for each sample and fold."""
         return np.bincount(self.cell, values, self.shape[0] * self.shape[1]).reshape(self.shape).astype(float)
 
-    def scales(self, left_out: int | None) -> Floats | None:
+    def scales(self, left_out: Sequence[int]) -> Floats | None:
         """For each sample and fold, the factor that makes the other folds stand for the whole sample."""
-        if left_out is None:
+        if not left_out:
             return None
         sizes = self.by_cell(np.abs(self.weight))
         others = np.delete(sizes, left_out, axis=1).sum(axis=1)
         factors = np.divide(sizes.sum(axis=1), others, out=np.ones(len(sizes)), where=others > 0)
-        return np.outer(factors, np.arange(self.shape[1]) != left_out)
+        return np.outer(factors, ~np.isin(np.arange(self.shape[1]), left_out))
 
     def weights(self, scales: Floats | None) -> Floats:
         """The weights, rescaled."""
@@ -91,8 +91,10 @@ def guard_of(background: Iterable[Floats]) -> float:
 class Scan:
     """Counts at every distinct score: on all folds (key None), and with each fold left out."""
 
-    def __init__(self, signal: Sequence[Scored], background: Sequence[Scored], n_folds: int) -> None:
-        self.n_folds = n_folds
+    def __init__(
+        self, signal: Sequence[Scored], background: Sequence[Scored], n_folds: int, holdout: int | None = None
+    ) -> None:
+        self.n_folds, self.holdout = n_folds, holdout
         self.signal, self.background = Ranked(signal, n_folds), Ranked(background, n_folds)
         rising = np.sort(np.concatenate([self.signal.score, self.background.score]))
         self.thresholds: Floats = rising[np.concatenate([[True], rising[1:] != rising[:-1]])][::-1].copy()
@@ -102,17 +104,22 @@ class Scan:
         self.guard = guard_of(sample.weight for sample in background)
         self._systematics: dict[int | None, Floats] = {}
 
+    def unseen(self, fold: int | None) -> list[int]:
+        """The folds that have no say in a fold's threshold."""
+        return [] if fold is None else sorted({fold, fold if self.holdout is None else self.holdout})
+
     def counts(self, left_out: int | None = None) -> Counts:
         """What passes each threshold."""
-        signal = self.signal.weights(self.signal.scales(left_out))
-        background = self.background.weights(self.background.scales(left_out))
+        unseen = self.unseen(left_out)
+        signal = self.signal.weights(self.signal.scales(unseen))
+        background = self.background.weights(self.background.scales(unseen))
         counts = Counts(
             running(signal, self.n_signal),
             running(signal * signal, self.n_signal),
             running(background, self.n_background),
             running(background * background, self.n_background),
             float(signal.sum()),
-            self.guard * (1.0 if left_out is None else (self.n_folds / (self.n_folds - 1)) ** 2),
+            self.guard * (self.n_folds / (self.n_folds - len(unseen))) ** 2,
         )
         if left_out not in self._systematics:
             return counts
@@ -122,7 +129,9 @@ class Scan:
     def add_systematics(self, variations: Iterable[Varied]) -> None:
         """Add the effect of each variation, at every threshold, to the variances."""
         subsets = [None, *range(self.n_folds)]
-        scales = {k: (self.signal.scales(k), self.background.scales(k)) for k in subsets}
+        scales = {
+            k: (self.signal.scales(self.unseen(k)), self.background.scales(self.unseen(k))) for k in subsets
+        }
         nominal = {k: (counts.signal, counts.background) for k in subsets for counts in [self.counts(k)]}
         for varied in variations:
             classes = [Ranked(varied.signal, self.n_folds), Ranked(varied.background, self.n_folds)]

@@ -6,12 +6,15 @@ from pathlib import Path
 
 from evsel.config.loader import Settings
 from evsel.errors import Problem
-from evsel.events.checking import Checker, File
-from evsel.report.look import check_look
+from evsel.learn.models import check_model
 
 
 def find_problems(settings: Settings, *, cores: int) -> list[Problem]:
     """Check the settings, every input file's branches, the classifiers' parameters and the labels."""
+    # Training checks its models without the cost of importing the readers.
+    from evsel.events.checking import Checker, File
+    from evsel.report.look import check_look
+
     files = [
         File(sample, path)
         for sample, paths in settings.files.items()
@@ -19,10 +22,12 @@ def find_problems(settings: Settings, *, cores: int) -> list[Problem]:
         if Path(path).exists()
     ]
     problems = [*settings.problems, *Checker(settings).check(files, cores=cores)]
-    problems += check_look(settings.analysis)
-    for name, classifier in settings.analysis.classifiers.items():
-        if classifier.params:
-            from evsel.learn.models import check_params
+    return [*problems, *check_look(settings.analysis), *check_models(settings)]
 
-            problems += check_params(name, classifier)
-    return problems
+
+def check_models(settings: Settings) -> list[Problem]:
+    """Check each model's class and parameters."""
+    classifiers = settings.analysis.classifiers.items()
+    return [
+        p for name, each in classifiers for p in check_model(("classifiers", name), each, settings.folders)
+    ]

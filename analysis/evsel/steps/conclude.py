@@ -26,7 +26,7 @@ def run(plan: Plan, *, cores: int) -> None:
 
 def conclude(events: Events, survey: Survey, trainings: Mapping[str, Training]) -> Result:
     """All that depends on the classifiers and the cut."""
-    analysis, use = events.analysis, events.analysis.classifier_in_use
+    analysis, use = events.analysis, events.analysis.use or next(iter(trainings), None)
     classifiers = {
         name: selection.describe_classifier(events, name, trainings[name], scan, cut)
         for name, (scan, cut) in selection.set_cuts(events).items()
@@ -67,5 +67,5 @@ def _plotted_after_cut(analysis: Analysis) -> list[Quantity]:
     return [
         Quantity(name)
         for name, wish in wishes.items()
-        if wish or (wish is None and name not in analysis.features)
+        if wish or (wish is None and name not in analysis.all_features)
     ]

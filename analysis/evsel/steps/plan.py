@@ -12,10 +12,11 @@ from pathlib import Path
 from typing import Any
 
 from evsel.config.analysis import Analysis
+from evsel.config.classifiers import Learning
 from evsel.config.loader import Settings, load_settings
 from evsel.errors import EvselError, SettingsError
-from evsel.events.recipe import file_state, recipe_for
-from evsel.storage import code_version, digest
+from evsel.events.recipe import code_of, file_state, recipe_for
+from evsel.storage import code_version, digest, file_digest
 from evsel.toys.files import DEMO_FILES
 
 CACHE = Path(".evsel")
@@ -31,8 +32,35 @@ _LOOK: dict[str, Any] = {
     "samples": {"__all__": {"label", "colour", "files"}},
     "variables": {"__all__": {"label", "unit", "log"}},
 }
-_CLASSIFYING = dict.fromkeys(["classifiers", "use", "cut", "folds", "seed", "negative_weights"], True)
-_NOT_TRAINED_ON = dict.fromkeys(["classifiers", "use", "cut", "variables", "blind", "systematics"], True)
+"""Settings that change no number."""
+_CLASSIFYING = dict.fromkeys(
+    [
+        "classifiers",
+        "use",
+        "cut",
+        "folds",
+        "holdout",
+        "seed",
+        "negative_weights",
+        "training_memory_gb",
+        "checks",
+    ],
+    True,
+)
+"""Settings that the survey does not depend on."""
+_NOT_TRAINED_ON = dict.fromkeys(
+    [
+        "classifiers",
+        "use",
+        "cut",
+        "variables",
+        "blind",
+        "systematics",
+        "spectators",
+        "checks",
+    ],
+    True,
+)
 
 
 @dataclass(frozen=True)
@@ -108,11 +136,15 @@ def make_plan(settings: Settings) -> Plan:
     }
     events = digest(code_version(), inputs, analysis.toys, _checked(analysis))
     classifiers = {
-        name: CACHE / "classifiers" / digest(events, without(_LOOK, _NOT_TRAINED_ON), classifier)
+        name: CACHE
+        / "classifiers"
+        / digest(events, without(_LOOK, _NOT_TRAINED_ON), _learning(settings, classifier))
         for name, classifier in analysis.classifiers.items()
     }
-    result = digest(events, without(_LOOK))
-    survey = digest(events, without(_LOOK, _CLASSIFYING), bool(classifiers), analysis.blinding)
+    result = digest(events, without(_LOOK), classifiers)
+    survey = digest(
+        events, without(_LOOK, _CLASSIFYING), bool(classifiers), analysis.blinding, _listed(analysis)
+    )
     survey = result if analysis.blinding == "above_cut" else survey
     records = CACHE / "records"
     return Plan(
@@ -127,7 +159,19 @@ def make_plan(settings: Settings) -> Plan:
     )
 
 
+def _learning(settings: Settings, model: Learning) -> list[object]:
+    """A model's own settings, the code of an imported class, and the criterion that a search goes by."""
+    code = [] if model.kind else code_of([model.model], settings.folders)
+    follows_cut = model.search and model.search.metric == "cut"
+    return [model, list(map(file_digest, code)), follows_cut and settings.analysis.cut]
+
+
+def _listed(analysis: Analysis) -> list[object]:
+    """What the survey takes from the classifiers."""
+    return [analysis.all_features, analysis.plotted]
+
+
 def _checked(analysis: Analysis) -> list[object]:
     """What the checks for leaking features depend on; they run while the files are bound."""
     sources = [sample.from_regions for sample in analysis.samples.values()]
-    return [sources, sorted(analysis.features)] if analysis.classifiers else []
+    return [sources, sorted(analysis.all_features)] if analysis.classifiers else []

@@ -61,12 +61,12 @@ def _negative_share(events: Events, name: str) -> float:
 
 def _correlations(events: Events) -> list[Correlations]:
     analysis, records = events.analysis, []
-    if len(analysis.features) < 2 or SIGNAL_REGION not in analysis.all_regions:
+    if len(analysis.all_features) < 2 or SIGNAL_REGION not in analysis.all_regions:
         return []
     for role in ("signal", "background"):
         view = events.together(analysis.named(role), SIGNAL_REGION)
         view = view.sliced(thinned(len(view), _CORRELATED_EVENTS))
         if view.weight.sum() > 0:
-            matrix = correlation_matrix([view.values(name) for name in analysis.features], view.weight)
-            records.append(Correlations(role, list(analysis.features), matrix))
+            matrix = correlation_matrix([view.values(name) for name in analysis.all_features], view.weight)
+            records.append(Correlations(role, list(analysis.all_features), matrix))
     return records

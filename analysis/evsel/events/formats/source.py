@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -17,6 +16,7 @@ from evsel.expressions.graph import Kind
 from evsel.expressions.schema import Branch
 from evsel.expressions.syntax import ExpressionError
 from evsel.expressions.values import Column, Stored, with_gaps
+from evsel.storage import file_digest
 
 
 class FileError(EvselError):
@@ -58,8 +58,7 @@ class Source(ABC):
     @property
     def identity(self) -> str:
         """What tells this file from others, wherever it lies."""
-        with self.path.open("rb") as stream:
-            return hashlib.file_digest(stream, "sha256").hexdigest()[:32]
+        return file_digest(self.path)[:32]
 
     @abstractmethod
     def boundaries(self, names: Collection[str]) -> list[int]:

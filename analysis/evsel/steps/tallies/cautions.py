@@ -74,7 +74,7 @@ def refuse_separating_features(events: Events) -> None:
                 events.together(simulated, target),
                 events.together([*simulated, *analysis.named("data")], source),
             )
-            if features := _separating(analysis.features, *views):
+            if features := _separating(analysis.all_features, *views):
                 key = ("samples", name, "from_regions", target)
                 raise SettingsError.at(key, tells_regions_apart(set(features), source, target))
 
@@ -158,13 +158,13 @@ def _leaks(events: Events) -> Iterator[str]:
     if not analysis.classifiers:
         return
     classes = [events.together(analysis.named(role), SIGNAL_REGION) for role in ("signal", "background")]
-    for feature in _separating(analysis.features, *classes):
+    for feature in _separating(analysis.all_features, *classes):
         yield (
             f"The feature {feature!r} alone separates signal from background "
             "completely: it is probably a leak of the label."
         )
     # With data, a branch that only simulation has is refused when the files are checked.
-    for feature in [] if analysis.named("data") else analysis.features:
+    for feature in [] if analysis.named("data") else analysis.all_features:
         if _TRUTH.search(f"{feature} {analysis.define.get(feature, '')}"):
             yield (
                 f"The feature {feature!r} looks like generator truth, which "

@@ -62,7 +62,7 @@ def _hidden_bins(region: Region, quantity: Quantity, edges: Floats) -> Mask:
     """The bins that hold blinded events, judged by the prediction alone."""
     before = replace(region, classifier=None)
     view = before.view(
-        [name for name, sample in region.events.analysis.samples.items() if sample.role != "data"]
+        [name for name, sample in region.events.analysis.counted.items() if sample.role != "data"]
     )
     numbers = bin_numbers(quantity(view.where(view.is_hidden())), edges[1:-1])
     return np.bincount(numbers, minlength=len(edges))[:-1] > 0

@@ -56,7 +56,7 @@ class Region:
     @property
     def predicted(self) -> list[str]:
         """The samples that make up the prediction."""
-        samples = self.events.analysis.samples
+        samples = self.events.analysis.counted
         return [
             name for name, sample in samples.items() if sample.role != "data" and not sample.has_unknown_yield
         ]
@@ -94,7 +94,7 @@ class Region:
             shares[variation] * shift**2 for variation, shift in self.shifts(self.predicted).items()
         )
         return Yields(
-            samples={name: self.count([name]) for name in analysis.samples},
+            samples={name: self.count([name]) for name in analysis.counted},
             processes={process: self.count(names) for process, names in analysis.processes.items()},
             signal=self.count(analysis.named("signal")),
             background=self.count(analysis.named("background")),
@@ -108,7 +108,7 @@ class Region:
         if not axes:
             return []
         analysis = self.events.analysis
-        names = [name for name, sample in analysis.samples.items() if sample.role != "data"]
+        names = [name for name, sample in analysis.counted.items() if sample.role != "data"]
         by_sample = {name: _histograms(self.view([name]), axes, squares=True) for name in names}
         varied = [
             (math.sqrt(share), _histograms(self.view(self.predicted, variation), axes))

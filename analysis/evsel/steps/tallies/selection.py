@@ -31,14 +31,14 @@ def set_cuts(events: Events) -> dict[str, tuple[Scan, Cut]]:
     analysis, cuts = events.analysis, {}
     for name in analysis.classifiers:
         assert events.fold_rule is not None
-        scan = Scan(*_classes(events, name), events.fold_rule.n_folds)
+        scan = Scan(*_classes(events, name), events.fold_rule.n_folds, events.fold_rule.holdout)
         if needs_systematics(analysis.cut) and events.variations:
             scan.add_systematics(
                 Varied(*_classes(events, name, v), share) for v, share in events.variations.items()
             )
         cuts[name] = scan, choose_cut(scan, analysis.cut)
         if (
-            name == analysis.classifier_in_use
+            name == (analysis.use or next(iter(analysis.classifiers)))
             and analysis.cut.criterion == "purity"
             and not cuts[name][1].reached
         ):

@@ -33,7 +33,7 @@ def is_tested(region: Region) -> bool:
 
 def tested_variables(analysis: Analysis) -> list[Quantity]:
     """The features or, in an analysis without any, the plotted variables."""
-    return [Quantity(name) for name in analysis.features or analysis.plotted]
+    return [Quantity(name) for name in analysis.all_features or analysis.plotted]
 
 
 def compare_shapes(region: Region, quantities: Sequence[Quantity]) -> list[Comparison]:
