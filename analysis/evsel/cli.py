@@ -45,9 +45,8 @@ def _run(parsed: argparse.Namespace) -> None:
 def _check(parsed: argparse.Namespace) -> None:
     from evsel.config.loader import load_settings
     from evsel.steps.check import find_problems
-    from evsel.toys.files import DEMO_FILES
 
-    settings = load_settings(parsed.config, toy_files=DEMO_FILES)
+    settings = load_settings(parsed.config)
     if problems := find_problems(settings, cores=os.cpu_count() or 1):
         raise EvselError(settings.origins.explain(problems))
     paths = {path for paths in settings.files.values() for path in paths}

@@ -179,8 +179,8 @@ def test_patterns(pattern, monkeypatch):
 
 def test_promised_files_in_a_folder_with_brackets():
     touch("x [1]/other")
-    settings = load(with_files("t/*.root") + "toys: {folder: t}", path="x [1]/a.yaml", toy_files=("d.root",))
-    assert settings.files["data"] == [str(Path("x [1]/t/d.root").resolve())]
+    settings = load(with_files("t/*A.root") + "toys: {folder: t}", path="x [1]/a.yaml")
+    assert settings.files["data"] == [str(Path("x [1]/t/data_A.root").resolve())]
 
 
 @pytest.mark.parametrize(

@@ -6,10 +6,11 @@ import pytest
 import uproot
 from ruamel.yaml import YAML
 
+from evsel.config.toys import Toys
 from evsel.toys import demo
-from evsel.toys.files import DEMO_FILES
 
 REPOSITORY = Path(__file__).parents[2]
+DEMO_FILES = Toys(folder="demo").files
 
 
 @pytest.fixture(scope="module")

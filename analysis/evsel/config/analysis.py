@@ -13,6 +13,7 @@ from evsel.config.cut import Measuring
 from evsel.config.samples import Role, Sample
 from evsel.config.selection import Define, Object
 from evsel.config.systematics import Systematic, Varying
+from evsel.config.toys import Toys
 from evsel.errors import Key
 
 SIGNAL_REGION = "signal"
@@ -59,13 +60,6 @@ class Plots(Model):
     )
 
 
-class Toys(Model):
-    """Files of the demonstration analysis, which the workflow generates before it reads them."""
-
-    folder: Text = setting("Where to write them.")
-    seed: Whole = setting("The generator's seed.", 1, ge=0)
-
-
 Missing = Annotated[
     Annotated[list[Number], OneOrMore, Tag("<everywhere")]
     | Annotated[dict[Text, Annotated[list[Number], OneOrMore]], Tag("<by branch")],
@@ -109,7 +103,7 @@ class Analysis(Varying, Measuring, Classifying):
     chunk_size: Whole = setting(
         "About how many entries are read at once. No result depends on it.", 200_000, ge=1
     )
-    toys: Toys | None = setting("Generates the files of the demonstration analysis.", None)
+    toys: Toys | None = setting("Generates the input files.", None)
 
     @field_validator("name")
     @classmethod

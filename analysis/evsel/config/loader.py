@@ -42,13 +42,10 @@ class Settings:
     """All mistakes that show without opening an event file. With any, nothing may run."""
 
 
-def load_settings(
-    path: Path, overrides: Mapping[str, Any] | None = None, *, toy_files: tuple[str, ...] = ()
-) -> Settings:
+def load_settings(path: Path, overrides: Mapping[str, Any] | None = None) -> Settings:
     """Read an analysis file, and those that it extends.
 
-    `overrides` replace top-level keys, and are merged into blocks. `toy_files` are the names that
-    will appear in the folder of `toys`.
+    `overrides` replace top-level keys, and are merged into blocks.
     """
     layers = Layers()
     layers.add_file(path)
@@ -64,7 +61,7 @@ def load_settings(
         raise EvselError(origins.explain(problems))
     problems += without_echoes(check_references(analysis), problems)
     toy_folder = locate(analysis.toys.folder, origins.folder(("toys", "folder"))) if analysis.toys else None
-    promised = [toy_folder / name for name in toy_files] if toy_folder else []
+    promised = [toy_folder / name for name in analysis.toys.files] if analysis.toys and toy_folder else []
     files = {}
     for name, sample in analysis.samples.items():
         if sample.files:

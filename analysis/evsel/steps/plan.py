@@ -17,7 +17,6 @@ from evsel.config.loader import Settings, load_settings
 from evsel.errors import EvselError, SettingsError
 from evsel.events.recipe import code_of, file_state, recipe_for
 from evsel.storage import code_version, digest, file_digest
-from evsel.toys.files import DEMO_FILES
 
 CACHE = Path(".evsel")
 TABLES = CACHE / "tables"
@@ -107,7 +106,7 @@ class Plan:
 
 def checked_settings(path: Path, overrides: Mapping[str, Any] | None = None) -> Settings:
     """Load settings that are fit to run. If they are not, the error also lists what the files show."""
-    settings = load_settings(path, overrides, toy_files=DEMO_FILES)
+    settings = load_settings(path, overrides)
     if settings.problems:
         from evsel.steps.check import find_problems
 
@@ -117,7 +116,8 @@ def checked_settings(path: Path, overrides: Mapping[str, Any] | None = None) -> 
 
 def toy_files(settings: Settings) -> list[str]:
     """The input files that the workflow generates."""
-    return [str(Path(settings.toy_folder) / name) for name in DEMO_FILES] if settings.toy_folder else []
+    folder, toys = settings.toy_folder, settings.analysis.toys
+    return [str(Path(folder) / name) for name in toys.files] if folder and toys else []
 
 
 def make_plan(settings: Settings) -> Plan:

@@ -1,12 +1,16 @@
-"""Generate the files of the demonstration analysis."""
+"""Generate the input files that `toys` names."""
 
+import pkgutil
 from pathlib import Path
 
+from evsel.config.toys import TOY_SETS
 from evsel.steps.plan import Plan
-from evsel.toys.demo import write_demo
 
 
 def run(plan: Plan, *, cores: int) -> None:
     """Write the toy files."""
     assert plan.settings.toy_folder and plan.analysis.toys
-    write_demo(Path(plan.settings.toy_folder), seed=plan.analysis.toys.seed, cores=cores)
+    toy_set = TOY_SETS[plan.analysis.toys.set]
+    write = pkgutil.resolve_name(f"evsel.toys.{toy_set.writer}")
+    options = {"cores": cores} if toy_set.takes_cores else {}
+    write(Path(plan.settings.toy_folder), seed=plan.analysis.toys.seed, **options)

@@ -27,7 +27,7 @@ N_DUPLICATES = 25
 
 
 def write_demo(folder: Path, *, seed: int, cores: int = 1) -> None:
-    """Write the files of `evsel.toys.files.DEMO_FILES`. The events depend on the seed alone."""
+    """Write one file for each process, and two of data. The events depend on the seed alone."""
     streams = np.random.default_rng(seed).spawn(len(N_SIMULATED) + 1)
     tasks = list(zip([*N_SIMULATED, "data"], streams, strict=True))
     in_processes(partial(_write_sample, folder, f"demo {seed}"), tasks, cores=cores)

@@ -12,7 +12,9 @@ SEPARATION = 2.5
 """The distance between the centres, in standard deviations. The best AUC is Phi(2.5 / sqrt(2)) = 0.9615."""
 
 
-def write_rare_signal(folder: Path, *, seed: int, n_signal: int, n_background: int) -> None:
+def write_rare_signal(
+    folder: Path, *, seed: int, n_signal: int = 20_000, n_background: int = 400_000
+) -> None:
     """Write `signal.root` and `background.root`, each with a tree `Events` of `x1`, `x2` and `event`.
 
     Both features are unit Gaussians. The background is centred on the origin, and the signal `SEPARATION`

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import awkward as ak
+import numpy as np
 import uproot
 
+from evsel.arrays import Array, Integers
 from evsel.storage import atomically
 
 
@@ -34,6 +36,18 @@ def append_to_tree(file: Any, tree: str, branches: Mapping[str, Any]) -> None:
     if tree not in file:
         file.mktree(tree, {name: ak.type(array).content for name, array in branches.items()})
     file[tree].extend(branches)
+
+
+def write_classes(
+    folder: Path, names: Sequence[str], classes: Integers, branches: Mapping[str, Array], *, identity: str
+) -> None:
+    """Write the rows of class `i` to `Events` in `names[i].root`, with the row's number as `event`."""
+    for index, name in enumerate(names):
+        rows = np.flatnonzero(classes == index)
+        with new_file(folder / f"{name}.root", identity=identity) as file:
+            append_to_tree(
+                file, "Events", {key: array[rows] for key, array in branches.items()} | {"event": rows}
+            )
 
 
 def append_to_rntuple(file: Any, name: str, branches: Mapping[str, Any]) -> None:

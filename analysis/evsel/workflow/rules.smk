@@ -39,7 +39,7 @@ if PLAN.settings.toy_folder:
             toy_files(PLAN.settings),
         threads: CORES
         params:
-            version=f"{code_version()} {PLAN.analysis.toys.seed}",
+            version=f"{code_version()} {PLAN.analysis.toys.set} {PLAN.analysis.toys.seed}",
         message:
             "Generating toy events"
         shell:
