@@ -3,10 +3,14 @@
 from __future__ import annotations
 
 import multiprocessing
+import os
 import sys
+import threading
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from typing import Any, TypeVar
+
+from evsel.errors import EvselError
 
 Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
@@ -30,6 +34,14 @@ _adopted: list[Any] = []
 
 def _adopt(*work_and_tasks: Any) -> None:
     _adopted[:] = work_and_tasks
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    """A worker whose parent was killed would wait for tasks for ever, and hold the folder's lock."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
 
 
 def _run_adopted(number: int) -> Any:
@@ -49,6 +61,11 @@ def _drain(
 ) -> list[Outcome]:
     try:
         return _collect(pool.map(work, tasks), len(tasks), title)
+    except BrokenExecutor as error:
+        raise EvselError(
+            "a worker process died, most likely for lack of memory; give the run more memory or fewer "
+            "cores, or lower 'chunk_size'"
+        ) from error
     finally:
         pool.shutdown(cancel_futures=True)
 
