@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import optimize, stats
@@ -5,7 +7,7 @@ from scipy import optimize, stats
 from evsel.config.cut import CutSettings
 from evsel.stats.cut import choose_cut
 from evsel.stats.merit import asimov_z
-from evsel.stats.scan import Scan, Scored, Varied
+from evsel.stats.scan import Change, Scan, Scored
 
 
 def scored(rng, n, centre, weight):
@@ -93,9 +95,8 @@ def test_background_uncertainty_moves_the_cut_to_its_closed_form():
     rng = np.random.default_rng(4)
     signal, background = scored(rng, 200_000, 2.5, 0.005), scored(rng, 990_000, 0.0, 0.1)
     scan = Scan([signal], [background], 5)
-    scan.add_systematics(
-        [Varied([signal], [Scored(background.score, 1.2 * background.weight, background.fold)])]
-    )
+    shifts = scan.shifts([Change(False, 0, background, replace(background, weight=1.2 * background.weight))])
+    scan.systematics = lambda of: of(shifts) ** 2
 
     def uncertainty(threshold):
         s, b = 1000 * true_efficiency(threshold, 2.5), 99_000 * true_efficiency(threshold, 0.0)

@@ -6,7 +6,7 @@ from typing import Literal, Self
 
 from pydantic import model_validator
 
-from evsel.config.base import Model, Number, setting
+from evsel.config.base import Expression, Model, Number, Text, Whole, setting
 
 Criterion = Literal["s_over_sqrt_b", "cross_section", "asimov", "punzi", "purity", "efficiency", "threshold"]
 
@@ -29,6 +29,10 @@ class CutSettings(Model):
         ge=0,
     )
 
+    bins: Whole = setting(
+        "Into how many bins of the score, at most, the events that pass are split.", 1, ge=1, le=10
+    )
+
     @property
     def is_optimised(self) -> bool:
         """Whether the criterion searches for an optimum, rather than meeting a given value."""
@@ -47,10 +51,17 @@ class CutSettings(Model):
             raise ValueError("'value' belongs to the criteria purity, efficiency and threshold; choose one")
         if not self.is_optimised and self.value is None:
             raise ValueError(f"the criterion {self.criterion!r} needs a 'value', such as 0.9")
+        if self.bins > 1 and self.criterion not in ("s_over_sqrt_b", "cross_section", "asimov"):
+            raise ValueError("'bins' needs the criterion s_over_sqrt_b, cross_section or asimov; choose one")
         return self
 
 
 class Measuring(Model):
     """The keys of an analysis that say how it cuts and measures."""
 
+    categories: dict[Text, Expression] = setting(
+        "Parts of the signal region, each with its own cut. An event is in the first that it meets.",
+        {},
+        max_length=50,
+    )
     cut: CutSettings = setting("How the threshold is chosen.", CutSettings.model_construct())

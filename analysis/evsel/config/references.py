@@ -47,7 +47,11 @@ def _check_training(analysis: Analysis) -> Iterator[Problem]:
         yield Problem(("samples", unknown[0], "yield"), message)
     if analysis.cut.criterion != "punzi" and analysis.cut.sigma != CutSettings().sigma:
         yield Problem(("cut", "sigma"), "belongs to the criterion punzi; remove it, or choose that")
+    if analysis.categories and not (analysis.named("signal") and analysis.named("background")):
+        yield Problem(("categories",), "need a signal and a background sample; add them, or remove this")
     if not analysis.classifiers:
+        if analysis.cut.bins > 1:
+            yield Problem(("cut", "bins"), "splits a classifier's score, and there is none; remove it")
         return
     if not all(map(analysis.features_of, analysis.classifiers)):
         yield Problem(("classifiers",), "a classifier needs 'features'; list them")

@@ -26,6 +26,11 @@ def region(name: str) -> str:
     return f"region {name}"
 
 
+def category(name: str) -> str:
+    """A category is stored as a region, under a name that none of the user's can have."""
+    return region(f" category {name}")
+
+
 def value(expression: str) -> str:
     """A feature or a plotted variable, in single precision."""
     return f"value {expression}"

@@ -99,7 +99,10 @@ def recipe_for(settings: Settings, name: str) -> Recipe:
         ids=[Written((*ids_key, i), text) for i, text in enumerate(ids)],
         weights=_weights(analysis, own, sample) if sample.is_simulated else {},
         preselection=_written(("preselection",), analysis.preselection),
-        regions=_written(("regions",), analysis.all_regions),
+        regions=_written(("regions",), analysis.all_regions)
+        | {
+            f" category {name}": each for name, each in _written(("categories",), analysis.categories).items()
+        },
         blind=Written(("blind",), analysis.blind) if analysis.blinding == "expression" else None,
         values=values,
         factors={

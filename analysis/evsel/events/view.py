@@ -11,6 +11,7 @@ import numpy as np
 
 from evsel.arrays import Array, Floats, Integers, Mask
 from evsel.events import columns
+from evsel.events.decisions import decide, first_met
 from evsel.events.recipe import Variation
 
 if TYPE_CHECKING:
@@ -67,9 +68,21 @@ class View:
         scores = self.events.scores[classifier]
         return self._join(lambda part: scores.of(part.sample, part.variation)[part.rows], np.float32)
 
+    def meets(self, category: str) -> Mask:
+        """Whether each event meets the expression of a category."""
+        return np.asarray(self.column(columns.category(category), np.uint8) == columns.PASSES)
+
+    def category(self) -> Integers:
+        """The number of each event's category."""
+        return first_met(list(map(self.meets, self.events.analysis.categories)), len(self))
+
+    def score_bin(self, classifier: str) -> Integers:
+        """The bin of each event's score, from 0; -1 if it fails the cut."""
+        return decide(self.events.cuts[classifier], self.score(classifier), self.fold(), self.category())
+
     def passes(self, classifier: str) -> Mask:
-        """Whether each event passes the threshold of its fold."""
-        return self.score(classifier) >= np.asarray(self.events.thresholds[classifier])[self.fold()]
+        """Whether each event passes the threshold of its fold and category."""
+        return self.score_bin(classifier) >= 0
 
     def where(self, keep: Mask) -> View:
         """Some of the events."""
@@ -93,7 +106,7 @@ class View:
         events = self.events
         if events.analysis.blinding == "expression":
             return np.asarray(self.column(columns.BLIND, np.uint8) != columns.FAILS)
-        if events.analysis.blinding == "above_cut" and events.thresholds:
+        if events.analysis.blinding == "above_cut" and events.cuts:
             return np.asarray(np.any([self.passes(name) for name in events.analysis.classifiers], axis=0))
         return np.full(len(self), events.analysis.blinding != "none")
 

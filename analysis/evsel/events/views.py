@@ -22,6 +22,7 @@ from evsel.events.scores import Scores
 from evsel.events.tables import Table
 from evsel.events.variations import scale_of, systematic_shares
 from evsel.events.view import Part, View
+from evsel.records.selection import Cut
 
 
 class Events:
@@ -37,8 +38,8 @@ class Events:
     ) -> None:
         self.analysis, self.catalogue, self.folder = analysis, catalogue, folder
         self.scores, self.fold_rule = scores or {}, fold_rule
-        self.thresholds: Mapping[str, Sequence[float]] = {}
-        """For each classifier, the threshold of each fold. Until they are set, `above_cut` hides all."""
+        self.cuts: Mapping[str, Cut] = {}
+        """For each classifier. Until they are set, `above_cut` hides all."""
         self.normalisations = {
             name: normalise(analysis, name, tables) for name, tables in catalogue.samples.items()
         }

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from evsel.records.comparison import Pair
 from evsel.records.counts import Correlations, CutflowRow, Distribution, Shapes
-from evsel.records.selection import ClassifierResult, Measurement, WorkingPoint
+from evsel.records.selection import Channel, ClassifierResult, Measurement, WorkingPoint
 from evsel.records.systematics import Shift
 from evsel.records.validation import Comparison, RegionResult
 
@@ -48,3 +49,7 @@ class Result:
     measurement: Measurement | None
     warnings: list[str]
     """All of them, the survey's included."""
+    channels: list[Channel] = field(default_factory=list)
+    """Of the classifier in use, if there are categories or score bins."""
+    pairs: list[Pair] = field(default_factory=list)
+    """Each two classifiers."""

@@ -48,6 +48,7 @@ class Category:
 
     name: str
     edges: list[list[float]]
+    """The lower edge of each score bin. All folds have the same number."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ class Cut:
 
     categories: list[Category]
     pooled_threshold: float
-    """The optimum on all folds at once. What it promises is optimistic."""
+    """The optimum on all folds and categories at once. What it promises is optimistic."""
     floor: Literal["min_background_events", "min_background_yield"] | None
     """The floor that kept the cut from a better figure of merit, if one did."""
     reached: bool
@@ -64,8 +65,19 @@ class Cut:
 
     @property
     def thresholds(self) -> list[float]:
-        """The lowest score that passes, for each fold."""
+        """The lowest score that passes in any category, for each fold."""
         return [min(edges) for edges in zip(*([e[0] for e in c.edges] for c in self.categories), strict=True)]
+
+
+@dataclass(frozen=True)
+class Channel:
+    """One score bin of one category. Efficiencies refer to the whole signal region."""
+
+    name: str
+    edges: list[float]
+    """For each fold, the lowest score of the bin; empty in a cut-based analysis."""
+    point: WorkingPoint
+    data: Yield | None
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,7 @@ def summary(result: Result, analysis: Analysis) -> Json:
         "blinded": result.blinded,
         "use": result.use,
         "criterion": analysis.cut.criterion,
-        "selection": result.selected and _point(result.selected),
+        "selection": result.selected and point(result.selected),
         "cutflow": {name: [_cutflow_row(row) for row in rows] for name, rows in survey.cutflow.items()},
         "n_duplicates": survey.n_duplicates,
         "negative_share": survey.negative_share,
@@ -37,7 +37,8 @@ def summary(result: Result, analysis: Analysis) -> Json:
     }
 
 
-def _yield(count: Yield | None) -> Json | None:
+def count(count: Yield | None) -> Json | None:
+    """The keys of a yield."""
     return {"n_events": count.n_events, "yield": count.value, "error": count.error} if count else None
 
 
@@ -46,8 +47,8 @@ def _fraction(key: str, fraction: Fraction | None) -> Json:
 
 
 def _cutflow_row(row: CutflowRow) -> Json:
-    count = _yield(row.count) or dict.fromkeys(("n_events", "yield", "error"))
-    return {"cut": row.cut, **count, "n_unknown": row.n_unknown, **_fraction("efficiency", row.efficiency)}
+    left = count(row.count) or dict.fromkeys(("n_events", "yield", "error"))
+    return {"cut": row.cut, **left, "n_unknown": row.n_unknown, **_fraction("efficiency", row.efficiency)}
 
 
 def _region(region: RegionResult) -> Json:
@@ -64,18 +65,19 @@ def _region(region: RegionResult) -> Json:
 
 
 def _yields(counts: dict[str, Yield | None]) -> Json:
-    return {name: _yield(count) for name, count in counts.items()}
+    return {name: count(each) for name, each in counts.items()}
 
 
 def _totals(yields: Yields) -> Json:
-    totals = {key: _yield(getattr(yields, key)) for key in ("signal", "background", "prediction", "data")}
+    totals = {key: count(getattr(yields, key)) for key in ("signal", "background", "prediction", "data")}
     return {**totals, "prediction_systematic": yields.prediction_systematic}
 
 
-def _point(point: WorkingPoint) -> Json:
+def point(point: WorkingPoint) -> Json:
+    """The keys of a working point."""
     return {
-        "signal": _yield(point.signal),
-        "background": _yield(point.background),
+        "signal": count(point.signal),
+        "background": count(point.background),
         **_fraction("efficiency", point.efficiency),
         **_fraction("background_efficiency", point.background_efficiency),
         **_fraction("total_efficiency", point.total_efficiency),
@@ -94,10 +96,11 @@ def _classifier(classifier: ClassifierResult) -> Json:
         "auc_error": roc.auc_error,
         "fold_aucs": roc.fold_aucs,
         "thresholds": cut.thresholds,
-        **_point(classifier.selected),
+        "edges": {category.name: category.edges for category in cut.categories},
+        **point(classifier.selected),
         "floor": cut.floor,
         "reached": cut.reached,
-        "pooled": {"threshold": cut.pooled_threshold, **_point(classifier.pooled)},
-        "scan": [{"threshold": point.threshold, **_point(point)} for point in classifier.table],
+        "pooled": {"threshold": cut.pooled_threshold, **point(classifier.pooled)},
+        "scan": [{"threshold": each.threshold, **point(each)} for each in classifier.table],
         "training": asdict(classifier.training),
     }

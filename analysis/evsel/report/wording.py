@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from evsel.config.cut import Criterion, CutSettings
@@ -72,8 +73,12 @@ def asimov_z(point: WorkingPoint) -> str:
 
 def thresholds(cut: Cut) -> str:
     """The threshold, or the range of those of the folds."""
-    ends = (str(threshold(value)) for value in (min(cut.thresholds), max(cut.thresholds)))
-    return " to ".join(dict.fromkeys(ends))
+    return score_range([fold[0] for category in cut.categories for fold in category.edges])
+
+
+def score_range(scores: Sequence[float]) -> str:
+    """The lowest and the highest of some thresholds."""
+    return " to ".join(dict.fromkeys(str(threshold(value)) for value in (min(scores), max(scores))))
 
 
 def limits(cut: Cut, settings: CutSettings) -> str | None:

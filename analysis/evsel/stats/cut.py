@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Literal
 
 import numpy as np
 
-from evsel.arrays import Floats, Mask
+from evsel.arrays import Floats
 from evsel.config.cut import CutSettings
 from evsel.records.counts import Yield
 from evsel.records.selection import Category, Cut, WorkingPoint
 from evsel.stats.intervals import efficiency, fraction
-from evsel.stats.merit import Counts, Numbers, asimov_z, figure_of_merit, figure_of_merit_error
+from evsel.stats.merit import Counts, Numbers, asimov_z, figure_of_merit, figure_of_merit_error, meets_floors
 from evsel.stats.scan import Scan, Scored
+from evsel.stats.score_bins import choose_edges
 
 Floor = Literal["min_background_events", "min_background_yield"]
 
@@ -29,19 +30,25 @@ class _Choice:
     reached: bool = True
 
 
-def choose_cut(scan: Scan, settings: CutSettings) -> Cut:
-    """Choose each fold's threshold on the other folds, or one for all where a value is to be met."""
-    pooled = _choose(scan.thresholds, scan.counts(), settings)
-    folds = [pooled] * scan.n_folds
-    if settings.is_optimised:
-        folds = [_choose(scan.thresholds, scan.counts(fold), settings) for fold in range(scan.n_folds)]
-    floors = [choice.floor for choice in folds if choice.floor]
-    return Cut(
-        [Category("selected", [[choice.threshold] for choice in folds])],
-        pooled.threshold,
-        max(floors, key=floors.count, default=None),
-        all(choice.reached for choice in folds),
-    )
+def choose_cut(scan: Scan, settings: CutSettings, categories: Mapping[str, Scan] | None = None) -> Cut:
+    """Choose each fold's threshold on the other folds, or one for all where a value is to be met.
+
+    `scan` is of the whole signal region. With `categories`, each of those has its own thresholds.
+    """
+    pooled, chosen, choices = _choose(scan.thresholds, scan.counts(), settings), [], []
+    for name, own in (categories or {"selected": scan}).items():
+        if settings.bins > 1 and (edges := choose_edges(own, settings)):
+            chosen.append(Category(name, edges))
+            continue
+        if settings.is_optimised:
+            folds = [_choose(own.thresholds, own.counts(fold), settings) for fold in range(own.n_folds)]
+        else:
+            folds = [_choose(own.thresholds, own.counts(), settings)] * own.n_folds
+        chosen.append(Category(name, [[choice.threshold] for choice in folds]))
+        choices += folds
+    floors = [choice.floor for choice in choices if choice.floor]
+    floor = max(floors, key=floors.count, default=None)
+    return Cut(chosen, pooled.threshold, floor, all(choice.reached for choice in choices))
 
 
 def best_merit(signal: Sequence[Scored], background: Sequence[Scored], settings: CutSettings) -> float:
@@ -50,12 +57,6 @@ def best_merit(signal: Sequence[Scored], background: Sequence[Scored], settings:
     counts = scan.counts()
     n_above = np.count_nonzero(scan.thresholds >= _choose(scan.thresholds, counts, settings).threshold)
     return float(figure_of_merit(counts, settings)[n_above - 1]) if n_above else math.nan
-
-
-def meets_floors(counts: Counts, settings: CutSettings) -> Mask:
-    """Whether enough background is left to trust the estimate."""
-    enough = counts.effective_background >= settings.min_background_events
-    return np.asarray(enough & (counts.background >= settings.yield_floor) & (counts.background > 0))
 
 
 def _choose(thresholds: Floats, counts: Counts, settings: CutSettings) -> _Choice:

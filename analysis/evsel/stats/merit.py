@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from evsel.arrays import Floats, Mask
 from evsel.config.cut import CutSettings
 
 Numbers = Any
@@ -22,7 +23,7 @@ class Counts:
     signal_variance: Numbers
     background: Numbers
     background_variance: Numbers
-    signal_before: float
+    signal_before: Numbers
     guard: float = 0.0
     """One more event of each background sample's mean w^2, so that none vanishes for free."""
     systematic_variance: Numbers = 0.0
@@ -101,6 +102,41 @@ def figure_of_merit_error(counts: Counts, settings: CutSettings) -> Numbers:
         replace(counts, background=counts.background + step * np.sqrt(counts.background_variance)),
     )
     return np.hypot(*((figure_of_merit(each, settings) - centre) / step for each in moved))
+
+
+def meets_floors(counts: Counts, settings: CutSettings) -> Mask:
+    """Whether enough background is left to trust the estimate."""
+    enough = counts.effective_background >= settings.min_background_events
+    return np.asarray(enough & (counts.background >= settings.yield_floor) & (counts.background > 0))
+
+
+def sensitivity(figure: Numbers, settings: CutSettings) -> Numbers:
+    """A figure of merit in the form whose squares add over independent channels, and back."""
+    with np.errstate(divide="ignore"):
+        return np.divide(1, figure) if settings.criterion == "cross_section" else figure
+
+
+def in_quadrature(figures: Sequence[Numbers], settings: CutSettings) -> Numbers:
+    """The figure of merit of independent channels together. One that has none adds nothing."""
+    squares = np.square(np.maximum(sensitivity(np.asarray(figures), settings), 0))
+    total = np.where(np.isnan(squares).all(axis=0), np.nan, np.nansum(squares, axis=0))
+    return sensitivity(np.sqrt(total), settings)
+
+
+def dilution(channels: Sequence[Counts], shifts: Floats, settings: CutSettings) -> float:
+    """The factor by which systematics worsen the channels' combined figure, in the Gaussian limit.
+
+    It is the ratio of the generalised least-squares errors of the signal strength. The sum of the outer
+    products of the rows of `shifts` is the channels' systematic covariance.
+    """
+    signal = np.array([counts.signal for counts in channels])
+    variance = np.array([max(c.background, 0) + c.background_variance + c.guard for c in channels])
+    if settings.criterion == "cross_section":
+        variance += [max(counts.signal, 0) + counts.signal_variance for counts in channels]
+    alone, together = (
+        signal @ np.linalg.solve(np.diag(variance + 1e-300) + part, signal) for part in (0, shifts.T @ shifts)
+    )
+    return float(sensitivity(np.sqrt(together / alone), settings)) if alone > 0 else 1.0
 
 
 def needs_systematics(settings: CutSettings) -> bool:

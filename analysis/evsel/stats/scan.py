@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+import functools
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from evsel.arrays import Floats, Integers
 from evsel.stats.merit import Counts
+from evsel.stats.smoothing import Binned, Migration
 
 
 @dataclass(frozen=True)
@@ -18,15 +20,23 @@ class Scored:
     score: Floats
     weight: Floats
     fold: Integers
+    row: Integers | None = None
+    """Rising numbers that the same events have under a variation; None for independent ones."""
 
 
 @dataclass(frozen=True)
-class Varied:
-    """The same samples, in the same order, under a variation; its squared effect counts by `share`."""
+class Change:
+    """Events of one sample, nominal and under a variation."""
 
-    signal: Sequence[Scored]
-    background: Sequence[Scored]
-    share: float = 1.0
+    is_signal: bool
+    sample: int
+    """Its place among the signals, or among the backgrounds."""
+    before: Scored
+    after: Scored
+
+
+Combine = Callable[[Callable[[Floats], Floats]], Floats]
+"""Gives the variance, from all systematics, of any linear function of a variation's `Scan.shifts`."""
 
 
 class Ranked:
@@ -46,15 +56,17 @@ class Ranked:
         """How many events pass each of some falling thresholds."""
         return np.searchsorted(-self.score, -thresholds, side="right")
 
-    def by_cell(self, values: Floats | None) -> Floats:
-        """Sums for each sample and fold."""
-        return np.bincount(self.cell, values, self.shape[0] * self.shape[1]).reshape(self.shape).astype(float)
+    @functools.cached_property
+    def sizes(self) -> Floats:
+        """The sum of the absolute weights of each sample and fold."""
+        sums = np.bincount(self.cell, np.abs(self.weight), self.shape[0] * self.shape[1])
+        return sums.reshape(self.shape).astype(float)
 
     def scales(self, left_out: Sequence[int]) -> Floats | None:
         """For each sample and fold, the factor that makes the other folds stand for the whole sample."""
         if not left_out:
             return None
-        sizes = self.by_cell(np.abs(self.weight))
+        sizes = self.sizes
         others = np.delete(sizes, left_out, axis=1).sum(axis=1)
         factors = np.divide(sizes.sum(axis=1), others, out=np.ones(len(sizes)), where=others > 0)
         return np.outer(factors, ~np.isin(np.arange(self.shape[1]), left_out))
@@ -102,7 +114,16 @@ class Scan:
         self.n_signal = self.signal.n_above(self.thresholds)
         self.n_background = self.background.n_above(self.thresholds)
         self.guard = guard_of(sample.weight for sample in background)
-        self._systematics: dict[int | None, Floats] = {}
+        self.systematics: Combine | None = None
+
+    @functools.cached_property
+    def grid(self) -> Integers:
+        """About a hundred places in `thresholds`, which follow the signal and the background's tail."""
+        wanted = [
+            np.searchsorted(self.n_signal, np.linspace(0, 1, 51)[1:] ** 1.5 * self.n_signal[-1]),
+            np.searchsorted(self.n_background, np.geomspace(1, max(self.n_background[-1], 1), 50)),
+        ]
+        return np.unique(np.concatenate([*wanted, [len(self.thresholds)]]).clip(max=len(self.thresholds) - 1))
 
     def unseen(self, fold: int | None) -> list[int]:
         """The folds that have no say in a fold's threshold."""
@@ -121,25 +142,33 @@ class Scan:
             float(signal.sum()),
             self.guard * (self.n_folds / (self.n_folds - len(unseen))) ** 2,
         )
-        if left_out not in self._systematics:
+        if self.systematics is None:
             return counts
-        of_background, of_total = self._systematics[left_out]
-        return replace(counts, systematic_variance=of_background, total_systematic_variance=of_total)
+        # Relative to the size of each class, the variances change slowly between the points of the grid.
+        s, b = running(np.abs(signal), self.n_signal), running(np.abs(background), self.n_background)
+        subset = self.n_folds if left_out is None else left_out
+        of_s, of_b, of_sum = self.systematics(lambda d: np.vstack([d[subset], d[subset].sum(axis=0)]))
+        ss, bb, sb = (
+            size * np.interp(np.arange(len(s)), self.grid, variance / np.maximum(size[self.grid], 1e-300))
+            for variance, size in ((of_s, s * s), (of_b, b * b), (of_sum - of_s - of_b, s * b))
+        )
+        return replace(counts, systematic_variance=bb, total_systematic_variance=np.maximum(ss + bb + sb, 0))
 
-    def add_systematics(self, variations: Iterable[Varied]) -> None:
-        """Add the effect of each variation, at every threshold, to the variances."""
-        subsets = [None, *range(self.n_folds)]
-        scales = {
-            k: (self.signal.scales(self.unseen(k)), self.background.scales(self.unseen(k))) for k in subsets
-        }
-        nominal = {k: (counts.signal, counts.background) for k in subsets for counts in [self.counts(k)]}
-        for varied in variations:
-            classes = [Ranked(varied.signal, self.n_folds), Ranked(varied.background, self.n_folds)]
-            above = [each.n_above(self.thresholds) for each in classes]
-            for k in subsets:
-                d_signal, d_background = (
-                    running(classes[i].weights(scales[k][i]), above[i]) - nominal[k][i] for i in (0, 1)
-                )
-                variances = self._systematics.setdefault(k, np.zeros((2, len(self.thresholds))))
-                variances[0] += varied.share * np.square(d_background)
-                variances[1] += varied.share * np.square(d_signal + d_background)
+    def shifts(self, changes: Iterable[Change]) -> Floats:
+        """The smoothed effect of a variation on what passes.
+
+        Indexed by the fold that is left out (last: none), signal or background, and place in `grid`.
+        """
+        edges, subsets = self.thresholds[self.grid], [*range(self.n_folds), None]
+        shifts = np.zeros((len(subsets), 2, len(edges)))
+        for change in changes:
+            before, after = (
+                Binned(np.searchsorted(-edges[:-1], -side.score), side.weight, side.fold, side.row)
+                for side in (change.before, change.after)
+            )
+            migration = Migration(before, after, len(edges), self.n_folds)
+            for shift, fold in zip(shifts, subsets, strict=True):
+                scales = (self.signal if change.is_signal else self.background).scales(self.unseen(fold))
+                own = np.ones(self.n_folds) if scales is None else scales[change.sample]
+                shift[int(not change.is_signal)] += migration.shifts(own).cumsum()
+        return shifts

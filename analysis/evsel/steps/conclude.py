@@ -11,6 +11,8 @@ from evsel.records.training import Training
 from evsel.steps.inputs import Trained, open_events
 from evsel.steps.plan import TRAINED, Plan
 from evsel.steps.tallies import cautions, selection
+from evsel.steps.tallies.comparing import classifier_in_use, compare
+from evsel.steps.tallies.cutting import set_cuts
 from evsel.steps.tallies.distributions import distributions
 from evsel.steps.tallies.region import Quantity, Region
 from evsel.steps.tallies.systematics import systematic_yields
@@ -26,11 +28,12 @@ def run(plan: Plan, *, cores: int) -> None:
 
 def conclude(events: Events, survey: Survey, trainings: Mapping[str, Training]) -> Result:
     """All that depends on the classifiers and the cut."""
-    analysis, use = events.analysis, events.analysis.use or next(iter(trainings), None)
+    analysis = events.analysis
     classifiers = {
         name: selection.describe_classifier(events, name, trainings[name], scan, cut)
-        for name, (scan, cut) in selection.set_cuts(events).items()
+        for name, (scan, cut) in set_cuts(events).items()
     }
+    use = classifier_in_use(analysis, classifiers)
     regions, plotted, shapes = {}, [], []
     for name in analysis.all_regions:
         before = Region(events, name)
@@ -59,6 +62,8 @@ def conclude(events: Events, survey: Survey, trainings: Mapping[str, Training]) 
         systematics=systematic_yields(after) if has_signal_region else {},
         measurement=selection.measurement(after) if has_signal_region else None,
         warnings=[*cautions.about_result(after, classifiers, regions), *survey.warnings],
+        channels=selection.channels(after) if selected else [],
+        pairs=compare(events, classifiers),
     )
 
 

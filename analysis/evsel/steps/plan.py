@@ -56,6 +56,7 @@ _NOT_TRAINED_ON = dict.fromkeys(
         "blind",
         "systematics",
         "spectators",
+        "categories",
         "checks",
     ],
     True,

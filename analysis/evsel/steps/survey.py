@@ -15,9 +15,9 @@ from evsel.steps.inputs import open_events
 from evsel.steps.plan import Plan
 from evsel.steps.tallies import cautions
 from evsel.steps.tallies.cutflow import cutflow
+from evsel.steps.tallies.cutting import set_cuts
 from evsel.steps.tallies.distributions import distributions
 from evsel.steps.tallies.region import Quantity, Region
-from evsel.steps.tallies.selection import set_cuts
 from evsel.steps.tallies.validation import compare_shapes, is_tested, tested_variables
 from evsel.storage import save
 

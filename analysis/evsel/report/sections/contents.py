@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from evsel.config.analysis import Analysis
 from evsel.records.result import Result
-from evsel.report.sections import systematics
+from evsel.report.sections import channels, systematics
 from evsel.report.sections.model import Section
 
-_SUBJECTS = [systematics.sections]
+_SUBJECTS = [channels.sections, systematics.sections]
 
 
 def sections_of(result: Result, analysis: Analysis) -> list[Section]:

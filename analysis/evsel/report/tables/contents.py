@@ -87,25 +87,27 @@ def yields(result: Result, analysis: Analysis) -> Table:
 def classifiers(result: Result, analysis: Analysis) -> Table:
     """Each classifier at its cut, and at the pooled choice."""
     columns = [Column("Classifier", "classifier"), Column("AUC", "auc", "measured"), Column("Cut", "cut")]
-    columns += [Column("Threshold", "threshold", "threshold"), *_point_columns(analysis)]
+    columns += [Column("Threshold", "threshold", "threshold"), *point_columns(analysis)]
     rows: list[list[Cell]] = []
     for name, classifier in result.classifiers.items():
         auc, shared = Measured(classifier.roc.auc, classifier.roc.auc_error), set(classifier.cut.thresholds)
         is_fixed = analysis.cut.criterion == "threshold"
         threshold = shared.pop() if len(shared) == 1 else None
-        rows.append([name, auc, "fixed" if is_fixed else "per fold", threshold, *_point(classifier.selected)])
+        rows.append(
+            [name, auc, "fixed" if is_fixed else "per fold", threshold, *point_cells(classifier.selected)]
+        )
         if not is_fixed:
             pooled = classifier.cut.pooled_threshold
-            rows.append([name, auc, "pooled (optimistic)", pooled, *_point(classifier.pooled)])
+            rows.append([name, auc, "pooled (optimistic)", pooled, *point_cells(classifier.pooled)])
     caption = "The signal region after each classifier's cut. Efficiency is relative to the region before it."
     return Table("classifiers", caption, columns, rows, is_grouped=True)
 
 
 def thresholds(name: str, result: Result, analysis: Analysis) -> Table:
     """One classifier against the threshold."""
-    columns = [Column("Threshold", "threshold", "threshold"), *_point_columns(analysis)]
+    columns = [Column("Threshold", "threshold", "threshold"), *point_columns(analysis)]
     rows: list[list[Cell]] = [
-        [point.threshold, *_point(point), "met" if point.meets_floors else "not met"]
+        [point.threshold, *point_cells(point), "met" if point.meets_floors else "not met"]
         for point in result.classifiers[name].table
     ]
     caption = f"The signal region after a cut on the score of {name}, at one threshold for all folds."
@@ -156,12 +158,13 @@ def _measured(count: Yield | None) -> Measured | None:
     return None if count is None or count.value is None else Measured(count.value, count.error or 0)
 
 
-def _observed(count: Yield | None) -> Cell:
+def observed(count: Yield | None) -> Cell:
+    """A count of data."""
     return Measured(count.n_events, None) if count else Blinded()
 
 
 def _left(sample: str, row: CutflowRow, analysis: Analysis) -> Cell:
-    return _observed(row.count) if analysis.samples[sample].role == "data" else _measured(row.count)
+    return observed(row.count) if analysis.samples[sample].role == "data" else _measured(row.count)
 
 
 def _composition(stage: Yields, before: Yields, look: Look) -> Iterator[tuple[Cell, Cell]]:
@@ -177,10 +180,11 @@ def _composition(stage: Yields, before: Yields, look: Look) -> Iterator[tuple[Ce
         if before.prediction_systematic:
             yield "Systematic error", stage.prediction_systematic
     if "data" in look.processes:
-        yield Named("data", look.processes["data"].label), _observed(stage.data)
+        yield Named("data", look.processes["data"].label), observed(stage.data)
 
 
-def _point_columns(analysis: Analysis) -> list[Column]:
+def point_columns(analysis: Analysis) -> list[Column]:
+    """The columns of a working point."""
     merit = MERITS[analysis.cut.criterion]
     return [
         Column("Signal", "signal", "measured"),
@@ -192,7 +196,8 @@ def _point_columns(analysis: Analysis) -> list[Column]:
     ]
 
 
-def _point(point: WorkingPoint) -> list[Cell]:
+def point_cells(point: WorkingPoint) -> list[Cell]:
+    """The cells of a working point."""
     value = point.figure_of_merit
     merit = None if value is None else Measured(value, point.figure_of_merit_error or 0)
     counts = _measured(point.signal), _measured(point.background)

@@ -52,6 +52,9 @@ class Region:
     classifier: str | None = None
     is_masked: bool = False
     """Leaves out of the prediction too what is blinded in data."""
+    category: int | None = None
+    score_bin: int | None = None
+    """Given these, only the events of one category and of one bin of the score."""
 
     @property
     def predicted(self) -> list[str]:
@@ -63,8 +66,28 @@ class Region:
 
     def view(self, samples: Sequence[str], variation: Variation | None = None) -> View:
         """The events of some samples."""
-        view = self.events.together(samples, self.name, variation).after_cut(self.classifier)
+        view = self.events.together(samples, self.name, variation)
+        if self.category is not None:
+            view = view.where(view.category() == self.category)
+        if self.classifier and self.score_bin is not None:
+            view = view.where(view.score_bin(self.classifier) == self.score_bin)
+        else:
+            view = view.after_cut(self.classifier)
         return view.where(~view.is_hidden()) if self.is_masked else view
+
+    def channels(self) -> dict[str, Region]:
+        """One region for each category and score bin, by its label; this region alone without those."""
+        found = {}
+        for number, name in enumerate(self.events.analysis.categories or [""]):
+            whole = replace(self, category=number if name else None)
+            n_bins = (
+                len(self.events.cuts[self.classifier].categories[number].edges[0]) if self.classifier else 1
+            )
+            if n_bins == 1:
+                found[name or "selected"] = whole
+            for place in range(n_bins) if n_bins > 1 else ():
+                found[f"{name}, bin {place + 1}".removeprefix(", ")] = replace(whole, score_bin=place)
+        return found
 
     def data(self) -> View:
         """The data that may be seen."""

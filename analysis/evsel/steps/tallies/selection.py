@@ -1,52 +1,39 @@
-"""The signal region: each classifier's cut, what it selects, and what the data say."""
+"""The signal region: what each classifier's cut selects, and what the data say."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from evsel.arrays import Integers
+from evsel.arrays import Floats, Integers
 from evsel.config.analysis import SIGNAL_REGION
-from evsel.errors import SettingsError
 from evsel.events import columns
 from evsel.events.derived import transferred
-from evsel.events.recipe import Variation
+from evsel.events.variations import systematic_variance, uncertainties
 from evsel.events.views import Events
-from evsel.records.selection import ClassifierResult, Cut, Measurement, WorkingPoint
+from evsel.records.selection import Channel, ClassifierResult, Cut, Measurement, WorkingPoint
 from evsel.records.training import Training
-from evsel.stats.cut import Reference, choose_cut, plotting_thresholds, working_point, working_points
+from evsel.stats.cut import Reference, plotting_thresholds, working_point, working_points
 from evsel.stats.intervals import yield_of
 from evsel.stats.measurement import measure
-from evsel.stats.merit import Counts, needs_systematics
+from evsel.stats.merit import (
+    Counts,
+    asimov_z,
+    dilution,
+    figure_of_merit,
+    figure_of_merit_error,
+    in_quadrature,
+    meets_floors,
+    needs_systematics,
+)
+from evsel.stats.metrics import finite
 from evsel.stats.roc import roc
-from evsel.stats.scan import Scan, Scored, Varied, guard_of
+from evsel.stats.scan import Scan, guard_of
 from evsel.steps.tallies.region import Region
 
 _TABLE_THRESHOLDS = [0.0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99]
-
-
-def set_cuts(events: Events) -> dict[str, tuple[Scan, Cut]]:
-    """Choose the cut of each classifier, and give the events its thresholds."""
-    analysis, cuts = events.analysis, {}
-    for name in analysis.classifiers:
-        assert events.fold_rule is not None
-        scan = Scan(*_classes(events, name), events.fold_rule.n_folds, events.fold_rule.holdout)
-        if needs_systematics(analysis.cut) and events.variations:
-            scan.add_systematics(
-                Varied(*_classes(events, name, v), share) for v, share in events.variations.items()
-            )
-        cuts[name] = scan, choose_cut(scan, analysis.cut)
-        if (
-            name == (analysis.use or next(iter(analysis.classifiers)))
-            and analysis.cut.criterion == "purity"
-            and not cuts[name][1].reached
-        ):
-            (best,) = working_points(scan, [cuts[name][1].pooled_threshold], _reference(events), analysis.cut)
-            reached = f"; within the floors, {best.purity.value:.3g} is the most" if best.purity else ""
-            raise SettingsError.at(("cut", "value"), f"no cut on {name!r} has this purity{reached}")
-    events.thresholds = {name: cut.thresholds for name, (_, cut) in cuts.items()}
-    return cuts
 
 
 def describe_classifier(
@@ -55,7 +42,7 @@ def describe_classifier(
     """The ROC of a classifier, and what its cut and other thresholds select."""
     rounded = [threshold for threshold in _TABLE_THRESHOLDS if threshold <= scan.thresholds[0]]
     fine = sorted({*plotting_thresholds(scan), cut.pooled_threshold})
-    points = working_points(scan, [*rounded, *fine], _reference(events), events.analysis.cut)
+    points = working_points(scan, [*rounded, *fine], reference(events), events.analysis.cut)
     table, curve = points[: len(rounded)], points[len(rounded) :]
     return ClassifierResult(
         training=training,
@@ -69,14 +56,75 @@ def describe_classifier(
 
 
 def selected(events: Events, classifier: str | None) -> WorkingPoint:
-    """The signal region after a classifier's cut, or as it is."""
-    analysis, region = events.analysis, Region(events, SIGNAL_REGION, "after", classifier)
-    shifts = list(_shifts(region)) if needs_systematics(analysis.cut) else []
-    counts = _counts(region, shifts)
-    thresholds = set(events.thresholds[classifier]) if classifier else set()
+    """The signal region after a classifier's cut, or as it is. The figures of merit combine its channels."""
+    region, settings = Region(events, SIGNAL_REGION, "after", classifier), events.analysis.cut
+    whole, parts = _point(region), list(region.channels().values())
+    if len(parts) == 1 or whole.signal.value is None:
+        return whole
+    counts = [counts_of(part, with_systematics=False) for part in parts]
+    z = float(np.sqrt(np.nansum([np.maximum(asimov_z(c.signal, c.background), 0) ** 2 for c in counts])))
+    whole = replace(whole, asimov_z=z, meets_floors=all(meets_floors(c, settings) for c in counts))
+    if settings.criterion == "punzi":
+        return whole
+    figures = np.array([figure_of_merit(c, settings) for c in counts])
+    errors = np.array([figure_of_merit_error(c, settings) for c in counts])
+    centre, step = in_quadrature(list(figures), settings), 1e-4
+    moved = in_quadrature(list(figures[:, None] + step * np.diag(np.nan_to_num(errors))), settings)
+    factor = dilution(counts, _covariance_rows(parts), settings) if needs_systematics(settings) else 1.0
+    error = float(np.linalg.norm(moved - centre)) / step
+    return replace(
+        whole, figure_of_merit=finite(factor * centre), figure_of_merit_error=finite(factor * error)
+    )
+
+
+def channels(after: Region) -> list[Channel]:
+    """What each category and score bin holds, if there are several."""
+    events, parts, found = after.events, after.channels(), []
+    for label, part in parts.items() if len(parts) > 1 else ():
+        folds = events.cuts[after.classifier].categories[part.category or 0].edges if after.classifier else []
+        edges = [fold[part.score_bin or 0] for fold in folds]
+        found.append(Channel(label, edges, _point(part), part.count(events.analysis.named("data"))))
+    return found
+
+
+def _point(region: Region) -> WorkingPoint:
+    events, analysis = region.events, region.events.analysis
+    categories = events.cuts[region.classifier].categories if region.classifier else []
+    edges = {edge for category in categories for fold in category.edges for edge in fold}
     n_events = len(region.view(analysis.named("signal"))), len(region.view(analysis.named("background")))
-    threshold = thresholds.pop() if len(thresholds) == 1 else None
-    return working_point(threshold, counts, n_events, _reference(events), analysis.cut)
+    counts = counts_of(region, with_systematics=needs_systematics(analysis.cut))
+    return working_point(
+        edges.pop() if len(edges) == 1 else None, counts, n_events, reference(events), analysis.cut
+    )
+
+
+def counts_of(region: Region, *, with_systematics: bool) -> Counts:
+    """What a region holds of signal and background."""
+    events, analysis = region.events, region.events.analysis
+    signals, backgrounds = analysis.named("signal"), analysis.named("background")
+    signal, background = region.view(signals).weight, region.view(backgrounds).weight
+    counts = Counts(
+        signal=float(signal.sum()),
+        signal_variance=float(np.square(signal).sum()),
+        background=float(background.sum()),
+        background_variance=float(np.square(background).sum()),
+        signal_before=float(events.together(signals, SIGNAL_REGION).weight.sum()),
+        guard=guard_of(replace(region, classifier=None).view([name]).weight for name in backgrounds),
+    )
+    if not (with_systematics and events.variations):
+        return counts
+    d_signal, d_background = region.shifts(signals), region.shifts(backgrounds)
+    variances = systematic_variance(events, lambda v: [d_background[v], d_signal[v] + d_background[v]])
+    return replace(counts, systematic_variance=variances[0], total_systematic_variance=variances[1])
+
+
+def _covariance_rows(parts: Sequence[Region]) -> Floats:
+    """The systematics of the counts that the criterion compares the signal with."""
+    events, analysis = parts[0].events, parts[0].events.analysis
+    names = parts[0].predicted if analysis.cut.criterion == "cross_section" else analysis.named("background")
+    shifts = [part.shifts(names) for part in parts]
+    rows = [each.rows(lambda v: [shift[v] for shift in shifts]) for each in uncertainties(events)]
+    return np.concatenate([np.zeros((0, len(parts))), *rows])
 
 
 def measurement(region: Region) -> Measurement | None:
@@ -85,7 +133,7 @@ def measurement(region: Region) -> Measurement | None:
     data, signals = region.count(analysis.named("data")), analysis.named("signal")
     if data is None or not set(signals) & set(region.predicted) or not analysis.named("background"):
         return None
-    counts = _counts(region, [])
+    counts = counts_of(region, with_systematics=False)
     # Signal in a source region was taken for background, so an excess shows only the rest of it.
     visible = counts.signal - signal_in_sources(region)
     cross_sections = [events.normalisations[name].cross_section_pb for name in signals]
@@ -116,16 +164,6 @@ def signal_in_sources(region: Region) -> float:
     return total
 
 
-def _classes(
-    events: Events, classifier: str, variation: Variation | None = None
-) -> tuple[list[Scored], list[Scored]]:
-    def scored(names: Sequence[str]) -> list[Scored]:
-        views = [events.view(name, SIGNAL_REGION, variation) for name in names]
-        return [Scored(view.score(classifier), view.weight, view.fold()) for view in views]
-
-    return scored(events.analysis.named("signal")), scored(events.analysis.named("background"))
-
-
 def _candidates(events: Events) -> tuple[Integers, Integers] | None:
     """The event of each row, if some rows are candidates of the same one."""
     keys, has_candidates = [], False
@@ -146,7 +184,8 @@ def has_repeats(keys: Integers) -> bool:
     return bool((keys[1:] == keys[:-1]).any())
 
 
-def _reference(events: Events) -> Reference:
+def reference(events: Events) -> Reference:
+    """The signal region before the cut."""
     analysis, signals = events.analysis, events.analysis.named("signal")
     produced = [events.normalisations[name].produced for name in signals]
     return Reference(
@@ -161,20 +200,3 @@ def _shifts(region: Region) -> Iterator[tuple[float, float, float]]:
     analysis = region.events.analysis
     signal, background = region.shifts(analysis.named("signal")), region.shifts(analysis.named("background"))
     return ((share, signal[v], background[v]) for v, share in region.events.variations.items())
-
-
-def _counts(region: Region, shifts: list[tuple[float, float, float]]) -> Counts:
-    events, analysis = region.events, region.events.analysis
-    signal, background = (region.view(analysis.named(role)).weight for role in ("signal", "background"))
-    return Counts(
-        signal=float(signal.sum()),
-        signal_variance=float(np.square(signal).sum()),
-        background=float(background.sum()),
-        background_variance=float(np.square(background).sum()),
-        signal_before=float(events.together(analysis.named("signal"), SIGNAL_REGION).weight.sum()),
-        guard=guard_of(events.view(name, SIGNAL_REGION).weight for name in analysis.named("background")),
-        systematic_variance=sum(share * d_background**2 for share, _, d_background in shifts),
-        total_systematic_variance=sum(
-            share * (d_signal + d_background) ** 2 for share, d_signal, d_background in shifts
-        ),
-    )
