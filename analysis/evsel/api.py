@@ -38,6 +38,7 @@ def analyse(
     products = {
         "events": plan.catalogue,
         "train": plan.trained,
+        **({"probe": plan.probes} if plan.probes else {}),
         "survey": plan.survey,
         "conclude": plan.result,
     }

@@ -172,6 +172,9 @@ class Checks(Model):
     learning_curve: bool = setting("Whether more simulation would help.", False)
     data_classifier: bool = setting("Tries to tell data from prediction in each control region.", False)
     max_events: Whole = setting("The size of the subsample that each of them uses.", 50_000, ge=100)
+    classifiers: Annotated[list[Text], OneOrMore] = setting(
+        "Whose checks are run and shown, beside those of the classifier in use.", []
+    )
 
     @property
     def are_wanted(self) -> bool:

@@ -32,6 +32,8 @@ def _unknown(key: Key, what: str, names: Iterable[str], known: Iterable[str]) ->
 def _check_training(analysis: Analysis) -> Iterator[Problem]:
     choices = [*analysis.classifiers, BEST] if analysis.classifiers else []
     yield from _unknown(("use",), "classifier", filter(None, [analysis.use]), choices)
+    checked = analysis.checks.classifiers
+    yield from _unknown(("checks", "classifiers"), "classifier", checked, analysis.classifiers)
     yield from _unknown(("categorical",), "feature", analysis.categorical, analysis.all_features)
     if analysis.holdout and isinstance(analysis.holdout, HeldFold) != isinstance(analysis.folds, FoldsBy):
         message = "is a share such as 0.2 with a number of folds, and {fold: VALUE} with 'folds: {by: ...}'"

@@ -81,13 +81,14 @@ def save(models: FoldModels, folder: Path, *, fold_rule: dict[str, Any], trust: 
         _compare(models, scratch, trust)
 
 
-def load(folder: Path, *, trust: Sequence[str] = ()) -> FoldModels:
+def load(folder: Path, *, trust: Sequence[str] = (), folders: Sequence[str] = ()) -> FoldModels:
     """Read the models that `save` wrote. A library that has changed since is named in their notes.
 
     `trust` names further classes that the file may hold, as `module:Class`, and other types as skops does.
+    Such a class is looked for in `folders` too.
     """
     about = describe(folder)
-    saved = _read(folder / PIPELINES, trust)
+    saved = _read(folder / PIPELINES, _trusted(trust, folders))
     pipelines, flatteners = saved[: about.n_folds], saved[about.n_folds :]
     sizes = [
         getattr(each, "n_features_in_", None) if isinstance(each, Pipeline) else None for each in pipelines
@@ -139,14 +140,13 @@ def _versions(trust: Sequence[str]) -> dict[str, str]:
     return {name: str(getattr(importlib.import_module(name), "__version__", "unknown")) for name in names}
 
 
-def _trusted(trust: Sequence[str]) -> list[str]:
-    classes = [imported_class(path) for path in trust if ":" in path]
+def _trusted(trust: Sequence[str], folders: Sequence[str]) -> list[str]:
+    classes = [imported_class(path, folders) for path in trust if ":" in path]
     names = [f"{each.__module__}.{each.__name__}" for each in classes]
     return [*TRUSTED, *trust, *names, *(part for name in names for part in PARTS.get(_package(name), []))]
 
 
-def _read(path: Path, trust: Sequence[str]) -> list[Any]:
-    trusted = _trusted(trust)
+def _read(path: Path, trusted: list[str]) -> list[Any]:
     try:
         return list(skops.io.load(path, trusted=trusted))
     except skops.io.exceptions.UntrustedTypesFoundException:

@@ -77,15 +77,6 @@ class Separation:
 
 
 @dataclass(frozen=True)
-class Probes:
-    """The costly checks."""
-
-    importances: dict[str, Importance] = field(default_factory=dict)
-    learning_curves: dict[str, LearningCurve] = field(default_factory=dict)
-    separations: dict[str, Separation] = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
 class LearningCurve:
     """The AUC against the number of training events."""
 
@@ -93,6 +84,17 @@ class LearningCurve:
     test: Points
     last_gain: Difference | None
     """From the last doubling."""
+    is_subsample: bool = False
+    """Whether the curve stops short of the number of events that the classifier was trained on."""
+
+
+@dataclass(frozen=True)
+class Probes:
+    """The costly checks, by classifier; `separations` by region."""
+
+    importances: dict[str, Importance] = field(default_factory=dict)
+    learning_curves: dict[str, LearningCurve] = field(default_factory=dict)
+    separations: dict[str, Separation] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -101,17 +103,50 @@ class Outside:
 
     region: str
     feature: str
-    data_share: float
+    data_share: float | None
+    """None where no data may be seen."""
     prediction_share: float
+    is_excess: bool
+    """Whether more data lie there than the prediction can account for."""
+
+
+@dataclass(frozen=True)
+class Mismodelling:
+    """A feature's worst shape test before the cut, over the control regions."""
+
+    feature: str
+    region: str
+    p_value: float
+    """Corrected for the number of regions."""
+    significance: float
+    """The same in standard deviations, two-sided."""
+    effect: str
 
 
 @dataclass(frozen=True)
 class Flatness:
-    """The efficiency of a cut against a spectator, for one class."""
+    """The efficiency of a classifier's cut against a spectator, for signal or for background."""
 
+    classifier: str
+    spectator: str
+    role: str
     edges: list[float]
     efficiency: Points
     """In units of the mean efficiency."""
     spread: float
     """The root mean square of its departures from 1, with that of the statistics taken out."""
     p_value: float
+
+
+@dataclass(frozen=True)
+class Findings:
+    """The checks that go beyond one classifier's training."""
+
+    classifiers: list[str] = field(default_factory=list)
+    """Those whose checks are shown."""
+    outside: dict[str, list[Outside]] = field(default_factory=dict)
+    """By classifier, the largest share first."""
+    mismodelled: list[Mismodelling] = field(default_factory=list)
+    """The worst first."""
+    flatness: list[Flatness] = field(default_factory=list)
+    probes: Probes = field(default_factory=Probes)

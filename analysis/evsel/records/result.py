@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from evsel.records.checks import Findings
 from evsel.records.comparison import Pair
 from evsel.records.counts import Correlations, CutflowRow, Distribution, Shapes
 from evsel.records.selection import Channel, ClassifierResult, Measurement, WorkingPoint
@@ -53,3 +54,4 @@ class Result:
     """Of the classifier in use, if there are categories or score bins."""
     pairs: list[Pair] = field(default_factory=list)
     """Each two classifiers."""
+    checks: Findings = field(default_factory=Findings)

@@ -6,11 +6,12 @@ from collections.abc import Mapping
 
 from evsel.config.analysis import SIGNAL_REGION, Analysis, Variable
 from evsel.events.views import Events
+from evsel.records.checks import Probes
 from evsel.records.result import Result, Survey
 from evsel.records.training import Training
 from evsel.steps.inputs import Trained, open_events
 from evsel.steps.plan import TRAINED, Plan
-from evsel.steps.tallies import cautions, selection
+from evsel.steps.tallies import cautions, checks, doubts, selection
 from evsel.steps.tallies.comparing import classifier_in_use, compare
 from evsel.steps.tallies.cutting import set_cuts
 from evsel.steps.tallies.distributions import distributions
@@ -23,10 +24,11 @@ from evsel.storage import load, save
 def run(plan: Plan, *, cores: int) -> None:
     """Write the result."""
     trainings = {name: load(Trained, folder / TRAINED).training for name, folder in plan.classifiers.items()}
-    save(conclude(open_events(plan, scored=True), load(Survey, plan.survey), trainings), plan.result)
+    probes = load(Probes, plan.probes) if plan.probes else Probes()
+    save(conclude(open_events(plan, scored=True), load(Survey, plan.survey), trainings, probes), plan.result)
 
 
-def conclude(events: Events, survey: Survey, trainings: Mapping[str, Training]) -> Result:
+def conclude(events: Events, survey: Survey, trainings: Mapping[str, Training], probes: Probes) -> Result:
     """All that depends on the classifiers and the cut."""
     analysis = events.analysis
     classifiers = {
@@ -50,6 +52,7 @@ def conclude(events: Events, survey: Survey, trainings: Mapping[str, Training]) 
     selected = classifiers[use].selected if use else None
     if selected is None and analysis.named("signal"):
         selected = selection.selected(events, None)
+    found = checks.findings(events, survey, trainings, use, probes)
     return Result(
         survey=survey,
         blinded=analysis.blinding != "none",
@@ -61,9 +64,14 @@ def conclude(events: Events, survey: Survey, trainings: Mapping[str, Training]) 
         shapes=shapes,
         systematics=systematic_yields(after) if has_signal_region else {},
         measurement=selection.measurement(after) if has_signal_region else None,
-        warnings=[*cautions.about_result(after, classifiers, regions), *survey.warnings],
+        warnings=[
+            *cautions.about_result(after, classifiers, regions),
+            *doubts.about_checks(analysis, trainings, found),
+            *survey.warnings,
+        ],
         channels=selection.channels(after) if selected else [],
         pairs=compare(events, classifiers),
+        checks=found,
     )
 
 

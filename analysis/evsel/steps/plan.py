@@ -72,6 +72,8 @@ class Plan:
     classifiers: dict[str, Path]
     """A folder for each, with its models and scores."""
     trained: Path
+    probes: Path | None
+    """None unless a costly check is switched on."""
     survey: Path
     drawn: Path
     result: Path
@@ -147,12 +149,14 @@ def make_plan(settings: Settings) -> Plan:
         events, without(_LOOK, _CLASSIFYING), bool(classifiers), analysis.blinding, _listed(analysis)
     )
     survey = result if analysis.blinding == "above_cut" else survey
+    probes = digest(classifiers, analysis.use, analysis.checks, analysis.all_features)
     records = CACHE / "records"
     return Plan(
         settings,
         catalogue=records / f"catalogue-{events}.json",
         classifiers=classifiers,
         trained=records / f"trained-{digest(sorted(classifiers.values()))}",
+        probes=records / f"probes-{probes}.json" if classifiers and analysis.checks.are_wanted else None,
         survey=records / f"survey-{survey}.json",
         drawn=records / f"drawn-{digest(survey, without(_CLASSIFYING))}",
         result=records / f"result-{result}.json",

@@ -70,6 +70,20 @@ rule train:
         "{STEP} train {CORES}"
 
 
+if PLAN.probes:
+
+    rule probe:
+        input:
+            PLAN.trained,
+        output:
+            PLAN.probes,
+        threads: CORES
+        message:
+            "Checking the classifiers"
+        shell:
+            "{STEP} probe {threads}"
+
+
 rule survey:
     input:
         PLAN.catalogue,
@@ -98,6 +112,7 @@ rule conclude:
     input:
         PLAN.survey,
         TRAINED,
+        PLAN.probes or [],
     output:
         PLAN.result,
     message:
