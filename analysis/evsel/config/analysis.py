@@ -103,6 +103,11 @@ class Analysis(Varying, Measuring, Classifying):
     chunk_size: Whole = setting(
         "About how many entries are read at once. No result depends on it.", 200_000, ge=1
     )
+    max_events: Whole | None = setting(
+        "Makes the run a trial, in `results/<name>-trial/`, on about this many entries of each sample.",
+        None,
+        ge=1,
+    )
     toys: Toys | None = setting("Generates the input files.", None)
 
     @field_validator("name")

@@ -16,6 +16,7 @@ from evsel.config.references import check_references
 from evsel.config.validation import validate
 from evsel.errors import EvselError, Problem
 
+_TRIAL = "-trial"
 _ECHOES = {
     "samples": ("a classifier needs a", "a background from"),
     "features": ("a classifier needs 'features'",),
@@ -60,6 +61,9 @@ def load_settings(path: Path, overrides: Mapping[str, Any] | None = None) -> Set
     if analysis is None:
         raise EvselError(origins.explain(problems))
     problems += without_echoes(check_references(analysis), problems)
+    if analysis.max_events:
+        # A trial must never replace a full result. The name stays within its limit of 100 characters.
+        analysis = analysis.model_copy(update={"name": analysis.name.removesuffix(_TRIAL)[:94] + _TRIAL})
     toy_folder = locate(analysis.toys.folder, origins.folder(("toys", "folder"))) if analysis.toys else None
     promised = [toy_folder / name for name in analysis.toys.files] if analysis.toys and toy_folder else []
     files = {}

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
-from evsel.arrays import Integers
+from evsel.arrays import Floats, Integers
 from evsel.config.analysis import Analysis
 from evsel.errors import Problem, SettingsError
 from evsel.events import columns
@@ -45,6 +45,22 @@ class SampleTables:
             file.sum_w2[row] for file in self.files
         )
 
+    def sums_of_data(self, row: int) -> tuple[float, float]:
+        """As `sums`, for events that have no weight but their file's scale, and without copies."""
+        n_events = self.counts()[0][row]
+        if not n_events:
+            return 0.0, 0.0
+        scales, shares = np.array([(file.scale, file.n_events[row]) for file in self.files]).T
+        mean, mean_square = np.average([scales, scales**2], axis=1, weights=shares)
+        return n_events * float(mean), n_events * float(mean_square)
+
+    def scales(self, rows: Integers) -> Floats | float:
+        """How many events of its file each of these rows stands for: 1, except in a trial."""
+        if all(file.scale == 1 for file in self.files):
+            return 1.0
+        ends = np.cumsum([sum(piece.n_rows for piece in file.pieces) for file in self.files])
+        return np.array([file.scale for file in self.files])[np.searchsorted(ends, rows, "right")]
+
 
 @dataclass(frozen=True)
 class Catalogue:
@@ -55,7 +71,7 @@ class Catalogue:
 
 def build_catalogue(analysis: Analysis, sidecars: dict[str, list[Sidecar]], folder: Path) -> Catalogue:
     """Order each sample's files, refuse repeated ones, and find the data events that files share."""
-    ordered = {name: sorted(files, key=_order) for name, files in sidecars.items()}
+    ordered = {name: sorted(map(_scaled, files), key=_order) for name, files in sidecars.items()}
     _refuse_repeated_files(analysis, ordered)
     samples = {name: SampleTables(files, [], {}) for name, files in ordered.items()}
     data = [(name, file) for name in analysis.named("data") for file in ordered[name]]
@@ -63,6 +79,16 @@ def build_catalogue(analysis: Analysis, sidecars: dict[str, list[Sidecar]], fold
     if len(data) > 1:
         _mark_copies(analysis, samples, data, folder)
     return Catalogue(samples)
+
+
+def _scaled(file: Sidecar) -> Sidecar:
+    """The sums of a trial, as estimates for the whole file."""
+    return replace(
+        file,
+        sum_w=[total * file.scale for total in file.sum_w],
+        sum_w2=[total * file.scale**2 for total in file.sum_w2],
+        generated=file.generated * file.scale,
+    )
 
 
 def _order(file: Sidecar) -> tuple[str, int, list[int], list[float]]:

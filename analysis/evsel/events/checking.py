@@ -64,6 +64,7 @@ class Checker:
             with self.collecting(file, problems):
                 program = self._program(file.sample, source) if source.n_entries or source.names else None
             bookkeeping = read_bookkeeping(source, recipe)
+            source = source.head(recipe.max_entries)
         return Opened(source, program, bookkeeping) if len(problems) == n_earlier else None
 
     @contextmanager

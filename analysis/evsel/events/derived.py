@@ -72,7 +72,7 @@ def ratio(events: Events, sample: str, variation: Variation | None = None) -> tu
                 "so there is no ratio; check the region"
             )
             raise SettingsError.at(("samples", sample, "factor"), message)
-        relative.append(math.sqrt(data.sum() + np.square(simulated).sum()) / totals[-1])
+        relative.append(math.sqrt(np.square(data).sum() + np.square(simulated).sum()) / totals[-1])
     return totals[0] / totals[1], totals[0] / totals[1] * math.hypot(*relative)
 
 

@@ -32,6 +32,7 @@ class _Done:
     identity: str | None = None
     tree: str = ""
     n_entries: int = 0
+    scale: float = 1.0
     bookkeeping: tuple[float | None, float | None] = (None, None)
     pieces: dict[int, Piece] = field(default_factory=dict)
     tally: Tally = field(default_factory=Tally)
@@ -84,7 +85,7 @@ class Reader:
             if opened and not self._has_failed[0]:
                 source = opened.source
                 done.identity, done.tree, done.n_entries = source.identity, source.tree_name, source.n_entries
-                done.bookkeeping = opened.bookkeeping
+                done.bookkeeping, done.scale = opened.bookkeeping, source.scale
                 if len(task) > 1 and 0 < source.n_entries <= self.analysis.chunk_size // 4:
                     small.append((done, opened))
                 else:
@@ -152,6 +153,7 @@ class Reader:
             tally.generated.total(0),
             *first.bookkeeping,
             dict(tally.infinite),
+            scale=first.scale,
         )
         save(sidecar, self._sidecar(first.file))
         return sidecar

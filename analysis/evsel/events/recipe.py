@@ -55,6 +55,8 @@ class Recipe:
     sum_of_weights: SumOfWeights | None
     """None unless the files must be read for it."""
     cross_section: PerFile | None
+    max_entries: int | None
+    """How much of each file a trial reads."""
 
     def key(self) -> str:
         """A digest of all that decides the content of the sample's event tables."""
@@ -69,6 +71,7 @@ class Recipe:
                 self.is_data,
                 self.sum_of_weights,
                 self.cross_section,
+                self.max_entries,
             ],
             [definitions.objects, definitions.missing, definitions.defaults],
             {name: define for name, (_, define) in definitions.defines.items()},
@@ -114,6 +117,7 @@ def recipe_for(settings: Settings, name: str) -> Recipe:
         variations=dict(_variations(analysis, name)),
         sum_of_weights=None if isinstance(sample.sum_of_weights, float) else sample.sum_of_weights,
         cross_section=sample.cross_section_pb if isinstance(sample.cross_section_pb, PerFile) else None,
+        max_entries=analysis.max_events and -(-analysis.max_events // max(len(settings.files[name]), 1)),
     )
 
 

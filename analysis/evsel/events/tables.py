@@ -49,6 +49,8 @@ class Sidecar:
     sum_of_weights: float | None
     cross_section_pb: float | None
     infinite: dict[str, int]
+    scale: float = 1.0
+    """In a trial, the file's entries over those read. The catalogue applies it."""
 
 
 def cutflow_counts(stages: Mapping[int, int], n_cuts: int) -> tuple[list[int], list[int]]:

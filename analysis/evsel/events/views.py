@@ -115,7 +115,8 @@ class Events:
         inside = table.column(columns.region(region), variation) == columns.PASSES
         inside[self.catalogue.samples[sample].copies] = False
         rows = np.flatnonzero(inside)
+        scales = self.catalogue.samples[sample].scales(rows)
         if not self.analysis.samples[sample].is_simulated:
-            return Part(sample, None, rows, np.ones(len(rows)))
-        factor = self.normalisations[sample].factor * scale_of(self.analysis, sample, variation)
+            return Part(sample, None, rows, np.full(len(rows), scales))
+        factor = self.normalisations[sample].factor * scale_of(self.analysis, sample, variation) * scales
         return Part(sample, variation, rows, table.column(columns.WEIGHT, variation)[rows] * factor)

@@ -65,7 +65,7 @@ def _selection(result: Result, analysis: Analysis) -> list[str]:
     rows = [["", "data", "prediction"]]
     for name, region in result.regions.items():
         data, prediction = region.after.data, region.after.prediction
-        seen = str(data.n_events) if data else "blinded" if analysis.named("data") else wording.ABSENT
+        seen = f"{data.value:.0f}" if data else "blinded" if analysis.named("data") else wording.ABSENT
         rows.append([name, seen, wording.amount(prediction) if prediction else wording.ABSENT])
     return _aligned(rows)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -49,6 +50,8 @@ class Source(ABC):
     n_entries: int
     directory: Any = None
     """The ROOT file, for its bookkeeping trees and histograms."""
+    scale = 1.0
+    """How many entries of the file each of `n_entries` stands for."""
 
     @property
     @abstractmethod
@@ -72,6 +75,14 @@ class Source(ABC):
 
     def _counter(self, name: str) -> str | None:
         return None
+
+    def head(self, n_entries: int | None) -> Source:
+        """The first entries, which stand for all."""
+        if n_entries is None or n_entries >= self.n_entries:
+            return self
+        head = copy.copy(self)
+        head.n_entries, head.scale = n_entries, self.n_entries / n_entries
+        return head
 
     def release(self) -> None:  # noqa: B027 - most formats hold nothing
         """Give back the memory that reading has touched."""

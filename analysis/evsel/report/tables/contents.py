@@ -160,6 +160,8 @@ def _measured(count: Yield | None) -> Measured | None:
 
 def observed(count: Yield | None) -> Cell:
     """A count of data."""
+    if count and count.value != count.n_events:
+        return _measured(count)  # A trial's estimate.
     return Measured(count.n_events, None) if count else Blinded()
 
 

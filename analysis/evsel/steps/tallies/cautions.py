@@ -19,6 +19,7 @@ from evsel.records.validation import RegionResult
 from evsel.stats.binning import thinned
 from evsel.steps.tallies.region import Region
 from evsel.steps.tallies.selection import has_repeats, signal_in_sources
+from evsel.steps.tallies.trial import about_trial
 from evsel.steps.tallies.validation import is_tested
 
 _ENOUGH_TO_JUDGE = 30
@@ -41,6 +42,8 @@ def about_result(
 ) -> Iterator[str]:
     """Warnings about the cut and the control regions. `after` is the signal region after the cut."""
     analysis = after.events.analysis
+    if analysis.max_events:
+        yield about_trial(after.events)
     for name, region in regions.items():
         if region.verdict == "disagrees":
             worst = region.comparisons[0]

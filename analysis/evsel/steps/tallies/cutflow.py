@@ -17,9 +17,7 @@ def cutflow(events: Events, name: str) -> list[CutflowRow]:
     if sample.role == "data" and analysis.blinding != "none":
         return [CutflowRow(cut, None, None, None) for cut in cuts]
     n_events, n_unknown = tables.counts()
-    sums = [
-        tables.sums(row) if sample.is_simulated else (float(n), float(n)) for row, n in enumerate(n_events)
-    ]
+    sums = [tables.sums(row) if sample.is_simulated else tables.sums_of_data(row) for row in range(len(cuts))]
     factor = events.normalisations[name].factor
     return [
         CutflowRow(

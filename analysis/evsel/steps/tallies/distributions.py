@@ -83,7 +83,7 @@ def _distribution(region: Region, quantity: Quantity, edges: Floats, filled: Fil
             return None
         return [None if is_hidden else float(value) for value, is_hidden in zip(values, hidden, strict=True)]
 
-    low, high = poisson_interval(total.data[:-1])
+    low, high = np.multiply(poisson_interval(filled.as_read.data[:-1]), filled.data_scale)
     counted = total.prediction if region.predicted else total.data
     return Distribution(
         variable=quantity.name,

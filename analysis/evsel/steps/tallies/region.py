@@ -40,6 +40,16 @@ class Filled:
     total: Binned
     samples: dict[str, Floats]
     """For each signal and background, the sums of weights and of their squares."""
+    data_scale: float = 1.0
+    """What a data event weighs: 1, except in a trial."""
+
+    @property
+    def as_read(self) -> Binned:
+        """The total, in units in which the data are Poisson counts."""
+        total, scale = self.total, self.data_scale
+        return Binned(
+            total.data / scale, total.prediction / scale, total.variance / scale**2, total.shifts / scale
+        )
 
 
 @dataclass(frozen=True)
@@ -93,6 +103,18 @@ class Region:
         """The data that may be seen."""
         return self.view(self.events.analysis.named("data"))
 
+    def data_scale(self) -> float:
+        """The variance of the visible data over their sum: 1, except in a trial."""
+        events = self.events
+        if not events.analysis.max_events:
+            return 1.0
+        if len(weight := self.data().weight):
+            return float(np.square(weight).sum() / weight.sum())
+        files = [
+            file for name in events.analysis.named("data") for file in events.catalogue.samples[name].files
+        ]
+        return max((file.scale for file in files), default=1.0)
+
     def masked(self) -> Region:
         """The part of the signal region in which data are visible."""
         return replace(self, is_masked=True)
@@ -137,12 +159,14 @@ class Region:
             (math.sqrt(share), _histograms(self.view(self.predicted, variation), axes))
             for variation, share in self.events.variations.items()
         ]
-        filled = []
+        filled, scale = [], self.data_scale()
         for number, (data,) in enumerate(_histograms(self.data(), axes)):
             samples = {name: histograms[number] for name, histograms in by_sample.items()}
             total, variance = sum((samples[name] for name in self.predicted), np.zeros((2, len(data))))
             shifts = np.array([root * (histograms[number][0] - total) for root, histograms in varied])
-            filled.append(Filled(Binned(data, total, variance, shifts.reshape(-1, len(data))), samples))
+            filled.append(
+                Filled(Binned(data, total, variance, shifts.reshape(-1, len(data))), samples, scale)
+            )
         return filled
 
 

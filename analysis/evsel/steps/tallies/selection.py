@@ -128,9 +128,11 @@ def _covariance_rows(parts: Sequence[Region]) -> Floats:
 
 
 def measurement(region: Region) -> Measurement | None:
-    """The signal strength, unless the data are blinded or the signal has no yield."""
+    """The signal strength, unless the data are blinded or cut short, or the signal has no yield."""
     events, analysis = region.events, region.events.analysis
     data, signals = region.count(analysis.named("data")), analysis.named("signal")
+    if analysis.max_events:
+        return None
     if data is None or not set(signals) & set(region.predicted) or not analysis.named("background"):
         return None
     counts = counts_of(region, with_systematics=False)

@@ -43,7 +43,7 @@ def compare_shapes(region: Region, quantities: Sequence[Quantity]) -> list[Compa
     return [
         Comparison("shape", region.stage, quantity.name, quantity.is_score, *outcome)
         for (quantity, edges), filled in zip(axes, region.fill(axes), strict=True)
-        if (outcome := compare_shape(filled.total, edges))
+        if (outcome := compare_shape(filled.as_read, edges))
     ]
 
 
@@ -57,7 +57,9 @@ def validate(before: Region, classifier: str | None, earlier: Sequence[Compariso
     if is_tested(before):
         comparisons = sorted([*earlier, *_compare(before, after)], key=lambda comparison: comparison.p_value)
         error = (yields.prediction and yields.prediction.error) or 0.0
-        verdict, p_value = judge(comparisons, has_few_events=is_thin(total or 0.0, error**2))
+        scale = before.data_scale()
+        has_few_events = is_thin((total or 0.0) / scale, (error / scale) ** 2)
+        verdict, p_value = judge(comparisons, has_few_events=has_few_events)
     elif defines_background(before.events.analysis, before.name):
         verdict = "defines a background"
     share = signal / total if isinstance(signal, float) and isinstance(total, float) and total > 0 else None
@@ -76,10 +78,12 @@ def _compare(before: Region, after: Region) -> list[Comparison]:
             )
         ]
     )
-    comparisons = [Comparison("yield", "before", None, False, *o) for o in [compare_yield(split.total)] if o]
+    comparisons = [
+        Comparison("yield", "before", None, False, *o) for o in [compare_yield(split.as_read)] if o
+    ]
     if classifier is None:
         return comparisons
-    two_bins = split.total.merged([0, 1])
+    two_bins = split.as_read.merged([0, 1])
     if outcome := compare_pass_fraction(two_bins):
         comparisons.append(Comparison("pass fraction", "after", None, False, *outcome))
     if outcome := compare_yield(two_bins.merged([1])):
