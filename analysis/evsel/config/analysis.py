@@ -7,6 +7,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, Tag, field_validator, model_validator
 
+from evsel.config.backgrounds import Sidebands
 from evsel.config.base import Expression, Model, Number, OneOrMore, Text, Whole, setting, variant
 from evsel.config.classifiers import Classifying
 from evsel.config.cut import Measuring
@@ -141,6 +142,9 @@ class Analysis(Varying, Measuring, Classifying):
     def plotted_keys(self) -> dict[str, Key]:
         """The features and the other variables, without the score, each with the setting that asks for it."""
         others: dict[str, Key] = {name: ("variables", name) for name in self.variables if name != "score"}
+        for name, sample in self.samples.items():
+            if isinstance(sample.factor, Sidebands):
+                others.setdefault(sample.factor.extrapolate, ("samples", name, "factor", "extrapolate"))
         features = self.feature_keys
         return features | {k: v for k, v in (others | self.spectator_keys).items() if k not in features}
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from evsel.config.analysis import SIGNAL_REGION, Analysis
 from evsel.config.classifiers import BEST, FoldsBy, HeldFold
 from evsel.config.cut import CutSettings
+from evsel.config.estimates import check_estimates
 from evsel.config.samples import Ratio, Sample
 from evsel.errors import Key, Problem, listing, suggest
 
@@ -19,7 +20,7 @@ def check_references(analysis: Analysis) -> list[Problem]:
             problems.append(Problem(("luminosity_inv_fb",), "is required by 'cross_section_pb'; add it"))
         if sample.from_regions:
             problems += _check_derived(analysis, ("samples", name), sample)
-    return problems
+    return [*problems, *check_estimates(analysis)]
 
 
 def _unknown(key: Key, what: str, names: Iterable[str], known: Iterable[str]) -> Iterator[Problem]:
@@ -121,12 +122,13 @@ def _check_derived(analysis: Analysis, key: Key, sample: Sample) -> Iterator[Pro
     if not analysis.named("data"):
         yield Problem((*key, "from_regions"), "a background from data needs a sample with 'role: data'")
     for target, source in sample.from_regions.items():
-        yield from _unknown((*key, "from_regions", target), "region", [target, source], regions)
+        at = (*key, "closure") if (target, source) == sample.closure else (*key, "from_regions", target)
+        yield from _unknown(at, "region", [target, source], regions)
         if source in (SIGNAL_REGION, target):
             message = (
                 f"the source cannot be {source!r}; write 'target: source', with a control region as source"
             )
-            yield Problem((*key, "from_regions", target), message)
+            yield Problem(at, message)
     if isinstance(sample.factor, Ratio):
         controls = [name for name in regions if name != SIGNAL_REGION]
         yield from _unknown((*key, "factor"), "control region", sample.factor.ratio, controls)

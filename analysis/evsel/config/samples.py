@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Tag, model_validator
 
+from evsel.config.backgrounds import Sidebands
 from evsel.config.base import Expression, Model, OneOrMore, Positive, Text, Whole, setting, variant
 from evsel.config.selection import Define
 
@@ -72,11 +73,18 @@ class Ratio(Model):
     ratio: tuple[Text, Text] = setting("The regions of the numerator and the denominator.")
 
 
+def _form_of_factor(value: Any) -> str:
+    if isinstance(value, dict):
+        return "sidebands" if value.keys() & {"extrapolate", "from", "into"} else "ratio"
+    return "expression" if isinstance(value, str) else "number"
+
+
 Factor = Annotated[
     Annotated[Positive, Tag("<number")]
     | Annotated[Expression, Tag("<expression")]
-    | Annotated[Ratio, Tag("<ratio")],
-    variant(lambda v: "ratio" if isinstance(v, dict) else "expression" if isinstance(v, str) else "number"),
+    | Annotated[Ratio, Tag("<ratio")]
+    | Annotated[Sidebands, Tag("<sidebands")],
+    variant(_form_of_factor),
 ]
 
 _NORMALISATIONS = ("cross_section_pb", "yield", "normalised")
@@ -100,6 +108,12 @@ class Sample(Model):
     factor: Factor | None = setting("The weight of each event of the source region.", None)
     subtract: Annotated[list[Text], OneOrMore] | None = setting(
         "The samples or processes to subtract in the source. Omitted: all simulated backgrounds.", None
+    )
+    closure: tuple[Text, Text] | None = setting(
+        "A further target and its source, in which the data test a background from data.", None
+    )
+    normalise_in: Text | None = setting(
+        "The control region whose data normalise this background and the rest of its process.", None
     )
     training: Literal["also", "only", "never"] = setting(
         "`only`: trained on, but in no yield. `never`: in the yields, but not trained on.", "also"
@@ -146,13 +160,19 @@ class Sample(Model):
                     "'from_regions' needs a 'factor': a number, an expression or {ratio: [C, D]}"
                 )
             return self
-        _refuse(given, ("factor", "subtract"), "a sample without 'from_regions'")
+        _refuse(given, ("factor", "subtract", "closure"), "a sample without 'from_regions'")
         if not self.files:
             raise ValueError("the sample needs 'files'")
         if self.role == "data":
             _refuse(given, _OF_SIMULATION, "data, which is never weighted")
         else:
             self._check_normalisation(given)
+        return self
+
+    @model_validator(mode="after")
+    def _predicts_its_closure(self) -> Self:
+        if self.closure and self.from_regions.setdefault(*self.closure) != self.closure[1]:
+            raise ValueError(f"'closure' and 'from_regions' give {self.closure[0]!r} different sources")
         return self
 
     def _check_normalisation(self, given: set[str]) -> None:

@@ -1,4 +1,4 @@
-"""Backgrounds that are built from data."""
+"""Backgrounds that are built from data, and the signal that gets into them."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ import numpy as np
 
 from evsel.arrays import Floats
 from evsel.config.analysis import Analysis
+from evsel.config.backgrounds import Sidebands
 from evsel.config.samples import Ratio
 from evsel.errors import SettingsError
 from evsel.events import columns
@@ -21,40 +22,82 @@ from evsel.events.view import Part, View
 if TYPE_CHECKING:
     from evsel.events.views import Events
 
+# No systematic of the user's has a name with a leading space, since names are stripped.
+SIGNAL_INJECTED = Variation(" signal in control regions")
+"""Shifts each estimate from data by what one unit of signal strength in the control regions adds to it.
 
-def derive(events: Events, sample: str, region: str, variation: Variation | None) -> tuple[Part, ...]:
-    subtracted = events.analysis.subtracted_from(events.analysis.samples[sample])
-    parts = transferred(
-        events, sample, region, [*events.analysis.named("data"), *subtracted], variation
-    ).parts
-    return tuple(replace(part, weight=-part.weight) if part.sample in subtracted else part for part in parts)
+The shift is the derivative, so it is proportional to the signal's cross section even for a ratio. It
+is no uncertainty, and so not in `Events.variations`.
+"""
+_TRACE = Variation(" trace of signal")
+_TRACE_STRENGTH = 1e-6
 
 
-def _factor(events: Events, sample: str, part: Part, variation: Variation | None) -> float | Floats:
-    factor, scale = events.analysis.samples[sample].factor, _scale(events, sample, variation)
-    if isinstance(factor, Ratio):
-        return ratio(events, sample, variation)[0] * scale
-    if not isinstance(factor, str):
-        return (factor or 1.0) * scale
-    values = View(events, (part,)).column(columns.factor(factor), np.float64)
+def has_leak(analysis: Analysis) -> bool:
+    """Whether any background depends on the data of a control region, and so on signal there."""
+    return any(sample.from_regions or sample.normalise_in for sample in analysis.counted.values())
+
+
+def with_leak(events: Events, sample: str, region: str) -> View:
+    """A sample under `SIGNAL_INJECTED`."""
+    nominal = events.view(sample, region)
+    if events.analysis.samples[sample].role != "background":
+        return nominal
+    # Injected signal comes after the parts that both views have.
+    before = [part.weight for part in nominal.parts]
+    parts = []
+    for number, part in enumerate(events.view(sample, region, _TRACE).parts):
+        weight = before[number] if number < len(before) else 0.0
+        parts.append(replace(part, weight=weight + (part.weight - weight) / _TRACE_STRENGTH))
+    return View(events, tuple(parts))
+
+
+def excess(
+    events: Events, region: str, subtracted: Sequence[str], variation: Variation | None = None
+) -> View:
+    """The data of a control region, and some samples at negative weight."""
+    analysis = events.analysis
+    parts = events.together(analysis.named("data"), region).parts
+    parts += events.together(subtracted, region, variation).scaled(-1.0).parts
+    if variation == _TRACE:
+        signals = [
+            name
+            for name in analysis.named("signal")
+            if name not in subtracted and not analysis.samples[name].has_unknown_yield
+        ]
+        parts += events.together(signals, region).scaled(_TRACE_STRENGTH).parts
+    return View(events, parts)
+
+
+def derive(events: Events, sample: str, region: str, variation: Variation | None) -> View:
+    """The excess in the source of a background from data, weighted by its factor."""
+    settings = events.analysis.samples[sample]
+    if (source := settings.from_regions.get(region)) is None:
+        return View(events, ())
+    view = excess(events, source, events.analysis.subtracted_from(settings), variation)
+    view = view.scaled(scale_of(events.analysis, sample, variation))
+    if isinstance(settings.factor, Ratio):
+        value, error = ratio(events, sample, variation)
+        return view.scaled(value + error if variation == ratio_variation(sample) else value)
+    if not isinstance(settings.factor, str | Sidebands):
+        return view.scaled(settings.factor or 1.0)
+    return View(
+        events, tuple(replace(p, weight=p.weight * _factors(events, sample, region, p)) for p in view.parts)
+    )
+
+
+def _factors(events: Events, sample: str, region: str, part: Part) -> Floats:
+    factor, view = events.analysis.samples[sample].factor, View(events, (part,))
+    if isinstance(factor, Sidebands):
+        values = events.extrapolation(sample, region).weights(view.values(factor.extrapolate))
+    else:
+        values = view.column(columns.factor(str(factor)), np.float64)
     if np.isnan(values).any():
         message = (
             f"is absent or infinite for events of {part.sample!r} in the source region; use fill(x, value)"
         )
         raise SettingsError.at(("samples", sample, "factor"), message)
-    return values * scale
-
-
-def transferred(
-    events: Events, sample: str, region: str, others: Sequence[str], variation: Variation | None = None
-) -> View:
-    """Other samples' events in the source of a background from data, weighted by its factor."""
-    if (source := events.analysis.samples[sample].from_regions.get(region)) is None:
-        return View(events, ())
-    parts = events.together(others, source, variation).parts
-    return View(
-        events, tuple(replace(p, weight=p.weight * _factor(events, sample, p, variation)) for p in parts)
-    )
+    return values
 
 
 def ratio(events: Events, sample: str, variation: Variation | None = None) -> tuple[float, float]:
@@ -63,32 +106,25 @@ def ratio(events: Events, sample: str, variation: Variation | None = None) -> tu
     assert isinstance(settings.factor, Ratio)
     totals, relative = [], []
     for region in settings.factor.ratio:
-        data = events.together(events.analysis.named("data"), region).weight
-        simulated = events.together(events.analysis.subtracted_from(settings), region, variation).weight
-        totals.append(float(data.sum() - simulated.sum()))
+        weight = excess(events, region, events.analysis.subtracted_from(settings), variation).weight
+        totals.append(float(weight.sum()))
         if totals[-1] <= 0:
+            under = f" under {variation.systematic.strip()!r}" if variation else ""
             message = (
-                f"data less simulation is {totals[-1]:.4g} in {region!r}, "
+                f"data less simulation is {totals[-1]:.4g} in {region!r}{under}, "
                 "so there is no ratio; check the region"
             )
             raise SettingsError.at(("samples", sample, "factor"), message)
-        relative.append(math.sqrt(np.square(data).sum() + np.square(simulated).sum()) / totals[-1])
+        relative.append(math.sqrt(np.square(weight).sum()) / totals[-1])
     return totals[0] / totals[1], totals[0] / totals[1] * math.hypot(*relative)
 
 
-def estimate_shares(analysis: Analysis) -> dict[Variation, float]:
+def ratio_shares(analysis: Analysis) -> dict[Variation, float]:
     """The statistical error of each measured ratio, as one more variation."""
     samples = analysis.samples.items()
     return {ratio_variation(name): 1.0 for name, sample in samples if isinstance(sample.factor, Ratio)}
 
 
-def _scale(events: Events, sample: str, variation: Variation | None) -> float:
-    if variation == ratio_variation(sample):
-        value, error = ratio(events, sample)
-        return 1 + error / value
-    return scale_of(events.analysis, sample, variation)
-
-
 def ratio_variation(sample: str) -> Variation:
-    # No systematic of the user's has this name, since names are stripped.
-    return Variation(f" ratio of {sample}", "up")
+    """Raises a measured ratio by its statistical error."""
+    return Variation(f" ratio of {sample}")

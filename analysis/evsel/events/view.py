@@ -91,6 +91,12 @@ class View:
             self, parts=tuple(part.where(mask) for part, mask in zip(self.parts, masks, strict=False))
         )
 
+    def scaled(self, factor: float) -> View:
+        """The same events, with all weights multiplied."""
+        if factor == 1:
+            return self
+        return replace(self, parts=tuple(replace(p, weight=p.weight * factor) for p in self.parts))
+
     def sliced(self, rows: slice) -> View:
         """The same slice of each part."""
         return replace(

@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
+import copy
 import functools
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from evsel.arrays import Integers
 from evsel.config.analysis import SIGNAL_REGION, Analysis
+from evsel.config.backgrounds import Sidebands
+from evsel.config.estimates import normalised_in
 from evsel.errors import SettingsError
 from evsel.events import columns
 from evsel.events.catalogue import Catalogue
-from evsel.events.derived import derive, estimate_shares
+from evsel.events.derived import SIGNAL_INJECTED, derive, ratio_shares, with_leak
+from evsel.events.factors import count_shares, solve_factors
 from evsel.events.folds import FoldRule
 from evsel.events.normalisation import normalise
 from evsel.events.recipe import Variation
@@ -23,6 +28,9 @@ from evsel.events.tables import Table
 from evsel.events.variations import scale_of, systematic_shares
 from evsel.events.view import Part, View
 from evsel.records.selection import Cut
+
+if TYPE_CHECKING:
+    from evsel.events.extrapolation import Extrapolation
 
 
 class Events:
@@ -43,15 +51,54 @@ class Events:
         self.normalisations = {
             name: normalise(analysis, name, tables) for name, tables in catalogue.samples.items()
         }
+        self.fixed_factors: Mapping[str, float] | None = None
+        """If set, these stand for the factors of `normalise_in`; a region that is missing has 1."""
+        self._normalised_in = normalised_in(analysis)
+        self._factors = functools.cache(functools.partial(solve_factors, self))
+        self.extrapolation = functools.cache(self._fit_sidebands)
         self.table = functools.cache(self._open)
         self.folds = functools.cache(self._assign_folds)
         self._part = functools.lru_cache(maxsize=256)(self._select)
 
     def view(self, sample: str, region: str, variation: Variation | None = None) -> View:
         """The events of a sample in a region."""
+        if variation == SIGNAL_INJECTED:
+            return with_leak(self, sample, region)
+        view = self._unnormalised(sample, region, variation)
+        if control := self._normalised_in.get(sample):
+            return view.scaled(self.factors(variation).get(control, 1.0))
+        return view
+
+    def factors(self, variation: Variation | None) -> Mapping[str, float]:
+        """The factor that each region of `normalise_in` gives its processes."""
+        return self._factors(variation) if self.fixed_factors is None else self.fixed_factors
+
+    def with_factors(self, factors: Mapping[str, float]) -> Events:
+        """The same events with other normalisation factors."""
+        other = copy.copy(self)
+        other.fixed_factors = factors
+        return other
+
+    def is_extrapolated(self, variable: str, region: str) -> bool:
+        """Whether a background from sidebands has values of a variable that belong outside the region."""
+        for sample in self.analysis.samples.values():
+            if isinstance(sample.factor, Sidebands) and region in sample.from_regions:
+                from evsel.events.sidebands import follows
+
+                source = self.together(self.analysis.named("data"), sample.from_regions[region])
+                if follows(source, variable, sample.factor):
+                    return True
+        return False
+
+    def _fit_sidebands(self, sample: str, region: str) -> Extrapolation:
+        from evsel.events.sidebands import fit_sidebands
+
+        return fit_sidebands(self, sample, region)
+
+    def _unnormalised(self, sample: str, region: str, variation: Variation | None) -> View:
         settings = self.analysis.samples[sample]
         if settings.from_regions:
-            return View(self, derive(self, sample, region, variation))
+            return derive(self, sample, region, variation)
         view = View(self, (self._part(sample, region, variation if settings.is_simulated else None),))
         if settings.role == "data" and region == SIGNAL_REGION and self.analysis.blinding != "none":
             return replace(view.where(~view.is_hidden()), is_partial=True)
@@ -67,7 +114,7 @@ class Events:
     @functools.cached_property
     def variations(self) -> dict[Variation, float]:
         """Each variation, and the share with which its squared effect enters a variance."""
-        return systematic_shares(self.analysis) | estimate_shares(self.analysis)
+        return systematic_shares(self.analysis) | ratio_shares(self.analysis) | count_shares(self.analysis)
 
     def refuse_overlap(self) -> None:
         """A control region would show the blinded events that it shares with the signal region."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from evsel.records.backgrounds import Backgrounds
 from evsel.records.checks import Findings
 from evsel.records.comparison import Pair
 from evsel.records.counts import Correlations, CutflowRow, Distribution, Shapes
@@ -55,3 +56,4 @@ class Result:
     pairs: list[Pair] = field(default_factory=list)
     """Each two classifiers."""
     checks: Findings = field(default_factory=Findings)
+    backgrounds: Backgrounds | None = None

@@ -12,6 +12,7 @@ from evsel.records.training import Training
 from evsel.steps.inputs import Trained, open_events
 from evsel.steps.plan import TRAINED, Plan
 from evsel.steps.tallies import cautions, checks, doubts, selection
+from evsel.steps.tallies.backgrounds import about_backgrounds, describe_backgrounds
 from evsel.steps.tallies.comparing import classifier_in_use, compare
 from evsel.steps.tallies.cutting import set_cuts
 from evsel.steps.tallies.distributions import distributions
@@ -53,6 +54,7 @@ def conclude(events: Events, survey: Survey, trainings: Mapping[str, Training], 
     if selected is None and analysis.named("signal"):
         selected = selection.selected(events, None)
     found = checks.findings(events, survey, trainings, use, probes)
+    backgrounds = describe_backgrounds(events, use, regions)
     return Result(
         survey=survey,
         blinded=analysis.blinding != "none",
@@ -66,12 +68,14 @@ def conclude(events: Events, survey: Survey, trainings: Mapping[str, Training], 
         measurement=selection.measurement(after) if has_signal_region else None,
         warnings=[
             *cautions.about_result(after, classifiers, regions),
+            *about_backgrounds(analysis, backgrounds),
             *doubts.about_checks(analysis, trainings, found),
             *survey.warnings,
         ],
         channels=selection.channels(after) if selected else [],
         pairs=compare(events, classifiers),
         checks=found,
+        backgrounds=backgrounds,
     )
 
 

@@ -28,6 +28,7 @@ def run(plan: Plan, *, cores: int) -> None:
     if problems := check_models(plan.settings):
         raise SettingsError(problems)
     events = open_events(plan)
+    events.fixed_factors = {}
     _refuse_empty_classes(events)
     events.fold_rule = events.fold_rule or fold_rule(events)
     for name, folder in plan.classifiers.items():

@@ -4,10 +4,17 @@ from __future__ import annotations
 
 from evsel.config.analysis import Analysis
 from evsel.records.result import Result
-from evsel.report.sections import channels, checks, comparison, models, systematics
+from evsel.report.sections import backgrounds, channels, checks, comparison, models, systematics
 from evsel.report.sections.model import Section
 
-_SUBJECTS = [channels.sections, comparison.sections, models.sections, checks.sections, systematics.sections]
+_SUBJECTS = [
+    channels.sections,
+    comparison.sections,
+    models.sections,
+    checks.sections,
+    backgrounds.sections,
+    systematics.sections,
+]
 
 
 def sections_of(result: Result, analysis: Analysis) -> list[Section]:

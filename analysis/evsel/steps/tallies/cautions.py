@@ -60,9 +60,9 @@ def about_result(
             "backgrounds are poorly known; simulate more events or loosen the selection."
         )
     signal = float(after.view(analysis.named("signal")).weight.sum())
-    if signal > 0 and (share := signal_in_sources(after) / signal) > 0.01:
+    if signal > 0 and abs(share := signal_in_sources(after) / signal) > 0.01:
         yield (
-            f"Signal in the source regions raises the backgrounds from data by {share:.1%} of the selected "
+            f"Signal in the control regions changes the backgrounds from data by {share:.1%} of the selected "
             "signal. The measurement corrects for it; the figure of merit does not."
         )
 

@@ -21,6 +21,9 @@ Blinding = Literal["none", "all", "bins", "events"]
 
 def distributions(region: Region, quantities: Sequence[Quantity]) -> tuple[list[Distribution], list[Shapes]]:
     """Data against prediction and, in the signal region before the cut, signal against background."""
+    quantities = [
+        q for q in quantities if q.is_score or not region.events.is_extrapolated(q.name, region.name)
+    ]
     edges = {quantity: _edges(region, quantity) for quantity in quantities}
     filled = _fill(region, edges)
     masked = _fill(region.masked(), {q: e for q, e in edges.items() if _blinding(region, q) == "events"})

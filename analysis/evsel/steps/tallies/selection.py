@@ -10,7 +10,7 @@ import numpy as np
 from evsel.arrays import Floats, Integers
 from evsel.config.analysis import SIGNAL_REGION
 from evsel.events import columns
-from evsel.events.derived import transferred
+from evsel.events.derived import SIGNAL_INJECTED, has_leak
 from evsel.events.variations import systematic_variance, uncertainties
 from evsel.events.views import Events
 from evsel.records.selection import Channel, ClassifierResult, Cut, Measurement, WorkingPoint
@@ -150,20 +150,11 @@ def measurement(region: Region) -> Measurement | None:
 
 
 def signal_in_sources(region: Region) -> float:
-    """The signal that backgrounds from data carry into a region."""
-    events, analysis = region.events, region.events.analysis
-    total = 0.0
-    for name, sample in analysis.samples.items():
-        if sample.from_regions:
-            left = [
-                signal
-                for signal in analysis.named("signal")
-                if signal not in analysis.subtracted_from(sample)
-            ]
-            total += float(
-                transferred(events, name, region.name, left).after_cut(region.classifier).weight.sum()
-            )
-    return total
+    """What signal in the control regions adds to the estimate of a region's background."""
+    if not has_leak(region.events.analysis):
+        return 0.0
+    names = region.events.analysis.named("background")
+    return float(region.view(names, SIGNAL_INJECTED).weight.sum() - region.view(names).weight.sum())
 
 
 def _candidates(events: Events) -> tuple[Integers, Integers] | None:

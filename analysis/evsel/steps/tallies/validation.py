@@ -8,27 +8,18 @@ from dataclasses import replace
 import numpy as np
 
 from evsel.config.analysis import SIGNAL_REGION, Analysis
-from evsel.config.samples import Ratio
+from evsel.config.estimates import defined_by, normalising_regions
 from evsel.records.validation import Comparison, RegionResult, Verdict
 from evsel.stats.agreement import compare_pass_fraction, compare_shape, compare_yield, is_thin, judge
 from evsel.stats.binning import comparison_edges
 from evsel.steps.tallies.region import Quantity, Region
 
 
-def defines_background(analysis: Analysis, region: str) -> bool:
-    """Whether a background from data is taken from this region, so that agreement there means nothing."""
-    return any(
-        region in sample.from_regions.values()
-        or (isinstance(sample.factor, Ratio) and region in sample.factor.ratio)
-        for sample in analysis.samples.values()
-    )
-
-
 def is_tested(region: Region) -> bool:
     """Whether this is a control region in which data can be compared with a prediction."""
     analysis = region.events.analysis
     has_both = bool(analysis.named("data") and analysis.named("background"))
-    return has_both and region.name != SIGNAL_REGION and not defines_background(analysis, region.name)
+    return has_both and region.name != SIGNAL_REGION and not defined_by(analysis, region.name)
 
 
 def tested_variables(analysis: Analysis) -> list[Quantity]:
@@ -38,6 +29,9 @@ def tested_variables(analysis: Analysis) -> list[Quantity]:
 
 def compare_shapes(region: Region, quantities: Sequence[Quantity]) -> list[Comparison]:
     """One test for each quantity that has enough events."""
+    quantities = [
+        q for q in quantities if q.is_score or not region.events.is_extrapolated(q.name, region.name)
+    ]
     prediction = region.view(region.predicted)
     axes = [(quantity, comparison_edges(quantity(prediction), prediction.weight)) for quantity in quantities]
     return [
@@ -55,12 +49,15 @@ def validate(before: Region, classifier: str | None, earlier: Sequence[Compariso
     verdict: Verdict | None = None
     p_value, comparisons = None, []
     if is_tested(before):
-        comparisons = sorted([*earlier, *_compare(before, after)], key=lambda comparison: comparison.p_value)
+        comparisons = [*earlier, *_compare(before, after, tested_variables(before.events.analysis))]
+        if before.name in normalising_regions(before.events.analysis):
+            comparisons = [comparison for comparison in comparisons if comparison.kind != "yield"]
+        comparisons.sort(key=lambda comparison: comparison.p_value)
         error = (yields.prediction and yields.prediction.error) or 0.0
         scale = before.data_scale()
         has_few_events = is_thin((total or 0.0) / scale, (error / scale) ** 2)
         verdict, p_value = judge(comparisons, has_few_events=has_few_events)
-    elif defines_background(before.events.analysis, before.name):
+    elif defined_by(before.events.analysis, before.name):
         verdict = "defines a background"
     share = signal / total if isinstance(signal, float) and isinstance(total, float) and total > 0 else None
     return RegionResult(
@@ -68,7 +65,14 @@ def validate(before: Region, classifier: str | None, earlier: Sequence[Compariso
     )
 
 
-def _compare(before: Region, after: Region) -> list[Comparison]:
+def close(before: Region, classifier: str) -> tuple[Verdict, float | None, list[Comparison]]:
+    """Test the score and the pass fraction in a region whose yield agrees by construction."""
+    tests = _compare(before, replace(before, stage="after", classifier=classifier), [])
+    comparisons = sorted((test for test in tests if test.kind != "yield"), key=lambda test: test.p_value)
+    return *judge(comparisons, has_few_events=False), comparisons
+
+
+def _compare(before: Region, after: Region, variables: Sequence[Quantity]) -> list[Comparison]:
     classifier = after.classifier
     (split,) = before.fill(
         [
@@ -89,5 +93,4 @@ def _compare(before: Region, after: Region) -> list[Comparison]:
     if outcome := compare_yield(two_bins.merged([1])):
         comparisons.append(Comparison("yield", "after", None, False, *outcome))
     score = Quantity(classifier, is_score=True)
-    variables = tested_variables(before.events.analysis)
     return comparisons + compare_shapes(before, [score]) + compare_shapes(after, [score, *variables])

@@ -1,0 +1,89 @@
+"""Which regions the background estimates use, and the checks of those settings."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from evsel.config.analysis import SIGNAL_REGION, Analysis
+from evsel.config.backgrounds import Sidebands
+from evsel.config.samples import Ratio
+from evsel.errors import Key, Problem, listing, suggest
+
+
+def normalised_in(analysis: Analysis) -> dict[str, str]:
+    """The region that normalises each sample. One sample's `normalise_in` holds for its whole process."""
+    return {
+        name: region
+        for stated, sample in analysis.counted.items()
+        if (region := sample.normalise_in)
+        for name in analysis.processes[analysis.process_of(stated)]
+    }
+
+
+def normalising_regions(analysis: Analysis) -> list[str]:
+    """The regions that each give one factor."""
+    return list(dict.fromkeys(normalised_in(analysis).values()))
+
+
+def defined_by(analysis: Analysis, region: str) -> list[str]:
+    """The backgrounds from data that take their events or their ratio from a region."""
+    return [
+        name
+        for name, sample in analysis.samples.items()
+        if region in sample.from_regions.values()
+        or (isinstance(sample.factor, Ratio) and region in sample.factor.ratio)
+    ]
+
+
+def check_estimates(analysis: Analysis) -> Iterator[Problem]:
+    """Find estimates that cannot be made, or that would be wrong."""
+    for name, sample in analysis.samples.items():
+        if sample.normalise_in:
+            yield from _check_normalisation(analysis, name, sample.normalise_in)
+        used = [SIGNAL_REGION, *normalising_regions(analysis)]
+        if sample.closure and (sample.closure[0] in used or defined_by(analysis, sample.closure[0])):
+            message = f"{sample.closure[0]!r} cannot test the estimate; name a region that nothing else uses"
+            yield Problem(("samples", name, "closure"), message)
+        if isinstance(sample.factor, Sidebands):
+            yield from _check_sidebands(analysis, name, sample.factor.extrapolate)
+
+
+def follows_mass(variable: str, sample: str) -> str:
+    """The message for a variable that means nothing for a background from sidebands."""
+    return (
+        f"{variable!r} tells the sidebands from the window, and the events of {sample!r} keep "
+        "their values from the sidebands; remove it"
+    )
+
+
+def _check_sidebands(analysis: Analysis, name: str, mass: str) -> Iterator[Problem]:
+    if analysis.classifiers and mass in analysis.all_features:
+        yield Problem(analysis.feature_keys[mass], follows_mass(mass, name))
+    if SIGNAL_REGION not in analysis.samples[name].from_regions:
+        return
+    if analysis.blinding == "expression" and re.search(rf"(?<![\w.]){re.escape(mass)}(?!\w)", analysis.blind):
+        message = f"cannot cut on {mass!r}, since {name!r} fills the window as a whole; use 'blind: region'"
+        yield Problem(("blind",), message)
+
+
+def _check_normalisation(analysis: Analysis, name: str, region: str) -> Iterator[Problem]:
+    key: Key = ("samples", name, "normalise_in")
+    sample, controls = analysis.samples[name], [r for r in analysis.all_regions if r != SIGNAL_REGION]
+    if sample.role != "background" or not sample.is_counted:
+        yield Problem(key, "only a background that is part of the prediction can be normalised; remove it")
+        return
+    if not analysis.named("data"):
+        yield Problem(key, "needs a sample with 'role: data'")
+    if region not in controls:
+        yield Problem(key, f"no control region {region!r}{suggest(region, controls)}")
+    elif (last := normalised_in(analysis)[name]) != region:
+        process = analysis.process_of(name)
+        yield Problem(key, f"the process {process!r} is also normalised in {last!r}; keep one region")
+    elif absent := [
+        n for n in defined_by(analysis, region) if region not in analysis.samples[n].from_regions
+    ]:
+        message = (
+            f"{region!r} defines {listing(absent)}, which the factor would absorb; choose another region"
+        )
+        yield Problem(key, message)

@@ -1,0 +1,93 @@
+"""Records of the backgrounds that data correct or replace."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from evsel.records.counts import Stage
+from evsel.records.validation import Comparison, Verdict
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """A number from control regions, with the error from their statistics and that from the systematics."""
+
+    value: float
+    statistical: float
+    systematic: float
+
+
+@dataclass(frozen=True)
+class NormalisationFactor:
+    """What `normalise_in` multiplies some processes by."""
+
+    processes: list[str]
+    factor: Fitted
+    purity: float
+    """Their share of the region's background."""
+
+
+@dataclass(frozen=True)
+class Transfer:
+    """A background from data in one target region, before the cut."""
+
+    sample: str
+    region: str
+    source: str
+    data: float
+    subtracted: float
+    signal: float | None
+    """The expected signal in the source; None if there is none of known yield."""
+    estimate: float
+    error: float
+    """From the source's statistics."""
+
+
+@dataclass(frozen=True)
+class Closure:
+    """A background from data, predicted in a region where it can be compared with the data."""
+
+    sample: str
+    region: str
+    source: str
+    tests_yield: bool
+    """False in the numerator of a ratio, where the yield agrees by construction."""
+    verdict: Verdict | None
+    p_value: float | None
+    comparisons: list[Comparison]
+    """Worst first."""
+
+
+@dataclass(frozen=True)
+class SidebandFit:
+    """Data less simulation in the sidebands, and the extrapolation. All are counts in `bins`."""
+
+    sample: str
+    region: str
+    stage: Stage
+    slope: float | None
+    """Of the exponential exp(-slope m); None for a polynomial."""
+    bins: list[tuple[float, float]]
+    """Rising, in the sidebands and in the window."""
+    excess: list[float | None]
+    """None in the window."""
+    excess_error: list[float | None]
+    fitted: list[float]
+    fitted_error: list[float]
+    p_value: float | None
+    """Of a chi-squared test in the sidebands; None if they hold too few events."""
+
+
+@dataclass(frozen=True)
+class Backgrounds:
+    """All estimates from data."""
+
+    factors: dict[str, NormalisationFactor]
+    """By region."""
+    ratios: dict[str, Fitted]
+    """By sample."""
+    transfers: list[Transfer]
+    closures: list[Closure]
+    sidebands: list[SidebandFit]
+    leak: float | None
+    """What signal in the control regions adds to the selected background; None without a known signal."""

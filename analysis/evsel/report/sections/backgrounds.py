@@ -1,0 +1,145 @@
+"""The backgrounds that data correct or replace."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import asdict
+
+from evsel.config.analysis import Analysis
+from evsel.config.backgrounds import Sidebands
+from evsel.config.samples import Ratio
+from evsel.records.backgrounds import Backgrounds, Closure, Fitted, SidebandFit
+from evsel.records.result import Result
+from evsel.report.catalogue import Plot
+from evsel.report.charts import Curves, Series, chart, name_label
+from evsel.report.look import Look
+from evsel.report.names import Names
+from evsel.report.sections.model import Block, Heading, Section
+from evsel.report.tables.model import Cell, Column, Measured, Table
+
+_ERRORS = [Column("Systematic error", "systematic", "number", 2)]
+
+
+def sections(result: Result, analysis: Analysis) -> Iterator[Section]:
+    """Normalisation factors, transfers, closure tests and sideband fits."""
+    if backgrounds := result.backgrounds:
+        blocks = [
+            *_factors(backgrounds),
+            *_transfers(backgrounds, analysis),
+            *_closures(backgrounds.closures),
+            *_sidebands(backgrounds.sidebands, analysis),
+        ]
+        if backgrounds.leak:
+            blocks.append(
+                f"At its nominal strength, signal in the control regions changes the selected background by "
+                f"{backgrounds.leak:+.3g} events. The measurement corrects for that; the yields do not."
+            )
+        yield Section("Backgrounds from data", blocks, {"backgrounds": asdict(backgrounds)})
+
+
+def _cells(fitted: Fitted) -> list[Cell]:
+    return [Measured(fitted.value, fitted.statistical), fitted.systematic or None]
+
+
+def _factors(backgrounds: Backgrounds) -> Iterator[Block]:
+    if not backgrounds.factors:
+        return
+    yield Heading("Normalisation")
+    yield (
+        "These factors make the background equal the data in their regions, which then test shapes only. "
+        "They are in every yield and plot but the cutflow, and are solved again under each systematic."
+    )
+    columns = [Column("Region", "region"), Column("Processes", "processes")]
+    columns += [Column("Factor", "factor", "measured"), *_ERRORS, Column("Purity", "purity", "number", 2)]
+    rows = [
+        [region, ", ".join(each.processes), *_cells(each.factor), each.purity]
+        for region, each in backgrounds.factors.items()
+    ]
+    caption = "Normalisation factors, with their statistical errors"
+    yield Table("normalisation_factors", caption, columns, rows).without_empty_columns()
+
+
+def _transfers(backgrounds: Backgrounds, analysis: Analysis) -> Iterator[Block]:
+    if not backgrounds.transfers:
+        return
+    yield Heading("Transfers")
+    columns = [Column("Sample", "sample"), Column("Region", "region"), Column("Source", "source")]
+    columns += [Column("Data there", "data", "count"), Column("Subtracted", "subtracted", "number", 4)]
+    columns += [Column("Signal there", "signal", "number"), Column("Estimate", "estimate", "measured")]
+    rows: list[list[Cell]] = [
+        [t.sample, t.region, t.source, t.data, t.subtracted, t.signal, Measured(t.estimate, t.error)]
+        for t in backgrounds.transfers
+    ]
+    caption = "Backgrounds from data before the cut, with the statistical errors of their sources"
+    yield Table("transfers", caption, columns, rows, is_grouped=True).without_empty_columns()
+    rows = [
+        [name, " / ".join(sample.factor.ratio), *_cells(backgrounds.ratios[name])]
+        for name, sample in analysis.samples.items()
+        if isinstance(sample.factor, Ratio)
+    ]
+    if rows:
+        columns = [
+            Column("Sample", "sample"),
+            Column("Regions", "regions"),
+            Column("Ratio", "ratio", "measured"),
+        ]
+        caption = "Measured ratios, with their statistical errors"
+        yield Table("ratios", caption, [*columns, *_ERRORS], rows).without_empty_columns()
+
+
+def _closures(closures: list[Closure]) -> Iterator[Block]:
+    if not closures:
+        return
+    yield Heading("Closure")
+    yield (
+        "Each estimate is made again, in a region where the data can test it. In the numerator of a ratio "
+        "the yield agrees by construction; `closure` names a further pair of regions that tests it too."
+    )
+    columns = [Column("Sample", "sample"), Column("Region", "region"), Column("Source", "source")]
+    columns += [Column("Tests", "tests"), Column("Verdict", "verdict"), Column("p", "p_value", "number", 2)]
+    rows: list[list[Cell]] = [
+        [
+            *(each.sample, each.region, each.source, "yield and shapes" if each.tests_yield else "score"),
+            *(each.verdict, each.p_value),
+            next((f"{test.name}: {test.effect}" for test in each.comparisons), None),
+        ]
+        for each in closures
+    ]
+    yield Table("closure", "Closure tests", [*columns, Column("Worst test", "worst")], rows, is_grouped=True)
+
+
+def _sidebands(fits: list[SidebandFit], analysis: Analysis) -> Iterator[Block]:
+    if not fits:
+        return
+    yield Heading("Sidebands")
+    yield (
+        "The window's background comes from the sidebands, whose events keep their own mass. So the window "
+        "has no plot of the mass but these, which never show its data. p tests the shape in the sidebands."
+    )
+    names = Names()
+    yield [_sideband_plot(fit, analysis, names) for fit in fits]
+
+
+def _sideband_plot(fit: SidebandFit, analysis: Analysis, names: Names) -> Plot:
+    look, factor = Look.of(analysis), analysis.samples[fit.sample].factor
+    assert isinstance(factor, Sidebands)
+    axis, centres = look.axis(factor.extrapolate), [(low + high) / 2 for low, high in fit.bins]
+
+    def density(counts: list[float] | list[float | None]) -> list[float | None]:
+        return [n and n / (high - low) for n, (low, high) in zip(counts, fit.bins, strict=True)]
+
+    label = "Data less simulation" if analysis.subtracted_from(analysis.samples[fit.sample]) else "Data"
+    series = [
+        Series(name_label(fit.sample), centres, density(fit.fitted), errors=density(fit.fitted_error)),
+        Series(label, centres, density(fit.excess), "points", density(fit.excess_error), colour="black"),
+    ]
+    notes = [name_label(f"{fit.region}, {fit.stage} the cut" if analysis.classifiers else fit.region)]
+    notes += [] if fit.p_value is None else [f"p = {fit.p_value:.2g}"]
+    ends = fit.bins[0][0], fit.bins[-1][1]
+    curves = Curves(
+        axis.title, f"Events / {axis.unit or 'unit'}", series, ends, x_marks=factor.into, notes=notes
+    )
+    is_after = fit.stage == "after"
+    stem = names.claim(f"{fit.sample}_{fit.region}", "_after" * is_after)
+    title = f"Sidebands of {fit.sample} for {fit.region}" + " after the cut" * is_after
+    return chart(curves, look, f"sidebands/{stem}", title)

@@ -1,0 +1,71 @@
+"""How well each background from sidebands describes them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+from scipy.special import chdtrc
+
+from evsel.config.backgrounds import Sidebands
+from evsel.events.derived import excess
+from evsel.events.views import Events
+from evsel.records.backgrounds import SidebandFit
+
+_MOST_BINS, _EVENTS_IN_A_BIN, _THIN = 24, 25, 5
+
+
+def sideband_fits(events: Events, classifier: str | None) -> Iterator[SidebandFit]:
+    """One for each target region, before and after the cut. None looks at the window's data."""
+    for name, sample in events.analysis.samples.items():
+        if isinstance(sample.factor, Sidebands):
+            for region in sample.from_regions:
+                for cut in dict.fromkeys([None, classifier]):
+                    yield _fit(events, name, sample.factor, region, cut)
+
+
+def _fit(events: Events, name: str, factor: Sidebands, region: str, classifier: str | None) -> SidebandFit:
+    analysis, sample = events.analysis, events.analysis.samples[name]
+    source, fit = sample.from_regions[region], events.extrapolation(name, region)
+    view = excess(events, source, analysis.subtracted_from(sample)).after_cut(classifier)
+    data = events.together(analysis.named("data"), source).after_cut(classifier)
+    mass, weight = view.values(factor.extrapolate), view.weight
+    bins = _bins(factor, len(data))
+    is_sideband = np.array([not factor.into[0] <= low < factor.into[1] for low, _ in bins])
+    starts = np.array([low for low, _ in bins], np.float32)[is_sideband]
+    numbers = np.flatnonzero(is_sideband)[np.searchsorted(starts, mass, side="right").clip(1) - 1]
+    counts, squares = (np.bincount(numbers, w, len(bins)) for w in (weight, weight * weight))
+    fitted = np.array(fit.counts(mass, weight, bins))
+    # Pearson's variance: the data's is that of the count which the fit expects, not of the one seen.
+    unit = float(data.weight.mean()) if len(data) else 1.0
+    variance = squares + unit * (fitted - counts)
+    tested = is_sideband & (variance >= _THIN * unit**2)
+    freedom = np.count_nonzero(tested) - factor.degree - 1
+    chi2 = (np.square(counts - fitted)[tested] / variance[tested]).sum()
+    return SidebandFit(
+        sample=name,
+        region=region,
+        stage="after" if classifier else "before",
+        slope=fit.slope if factor.shape == "exponential" else None,
+        bins=bins,
+        excess=[float(n) if shown else None for n, shown in zip(counts, is_sideband, strict=True)],
+        excess_error=[math.sqrt(n) if shown else None for n, shown in zip(squares, is_sideband, strict=True)],
+        fitted=fitted.tolist(),
+        fitted_error=[math.sqrt(np.square(weight * fit.weights(mass, each)).sum()) for each in bins],
+        p_value=float(chdtrc(freedom, chi2)) if freedom > 0 else None,
+    )
+
+
+def _bins(factor: Sidebands, n_events: int) -> list[tuple[float, float]]:
+    """Of nearly equal width, and each within one range."""
+    count = min(max(n_events // _EVENTS_IN_A_BIN, factor.degree + 3), _MOST_BINS)
+    width = sum(high - low for low, high in factor.ranges) / count
+    return [
+        ends
+        for low, high in sorted([*factor.ranges, factor.into])
+        for ends in pairwise(
+            np.linspace(low, high, 1 + np.clip(round((high - low) / width), 1, 100)).tolist()
+        )
+    ]

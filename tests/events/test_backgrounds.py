@@ -1,0 +1,229 @@
+"""Normalisation factors, closure tests and fake rates."""
+
+import json
+import math
+
+import numpy as np
+import pytest
+
+from evsel.events.derived import SIGNAL_INJECTED
+from harness import LOGISTIC, count, sample
+
+
+def counting(study, regions, data, **simulated):
+    """Each list holds one count for each region. A simulated event weighs 1/2; `sig` is signal."""
+
+    def write(name, counts):
+        return study.table(f"{name}.parquet", q=np.repeat(np.arange(len(regions)), counts))
+
+    samples = {"data": sample("data", write("data", data))}
+    for name, counts in simulated.items():
+        role = "signal" if name == "sig" else "background"
+        samples[name] = sample(role, write(name, 2 * np.array(counts)))
+    cuts = {name: f"q == {number}" for number, name in enumerate(regions)}
+    return {"samples": samples, "regions": cuts, "generator_weight": 0.5}
+
+
+def one_factor(study, data=(70, 140), **more):
+    settings = counting(study, ["signal", "cr"], data, w=[30, 100], top=[10, 20], **more)
+    settings["samples"]["w"]["normalise_in"] = "cr"
+    return settings
+
+
+def test_factor_and_its_error_reach_the_signal_region(study):
+    result = study.run(**one_factor(study))
+    factor = result.backgrounds.factors["cr"].factor
+    error = math.sqrt(140 + 200 * 0.6**2 + 40 * 0.5**2) / 100
+    assert (factor.value, factor.statistical) == pytest.approx((1.2, error))
+    assert count(result, "w").value == pytest.approx(36)
+    assert result.regions["signal"].before.prediction_systematic == pytest.approx(30 * error)
+    assert result.survey.cutflow["w"][0].count.value == pytest.approx(130)
+    assert not result.regions["cr"].comparisons
+
+
+def test_systematics_cancel_or_change_sign(study):
+    systematics = {"w": {"scale": 0.3, "samples": ["w"]}, "top": {"scale": 0.5, "samples": ["top"]}}
+    result = study.run(**one_factor(study), systematics=systematics)
+    assert result.systematics["w"].up["w"] == pytest.approx(36)
+    assert result.systematics["top"].up["w"] == pytest.approx(30 * (140 - 30) / 100)
+    assert result.backgrounds.factors["cr"].factor.systematic == pytest.approx(
+        math.hypot(1.2 - 1.2 / 1.3, 0.1)
+    )
+
+
+def test_factors_are_solved_together_and_hold_for_the_process(study):
+    # The data are 1.5 w + 0.5 top.
+    settings = counting(
+        study, ["signal", "a", "b"], [0, 160, 70], w1=[4, 60, 10], w2=[6, 40, 10], top=[8, 20, 80]
+    )
+    settings["samples"]["w1"] |= {"process": "W", "normalise_in": "a"}
+    settings["samples"]["w2"] |= {"process": "W"}
+    settings["samples"]["top"] |= {"normalise_in": "b"}
+    result = study.run(**settings)
+    assert [count(result, name).value for name in ("w1", "w2", "top")] == pytest.approx([6, 9, 4])
+    covariance = np.diag([160 + 200 * 0.75**2 + 40 / 16, 70 + 40 * 0.75**2 + 160 / 16])
+    slope = np.array([10, 8]) @ np.linalg.inv([[100, 20], [20, 80]])
+    error = result.regions["signal"].before.prediction_systematic
+    assert error == pytest.approx(math.sqrt(slope @ covariance @ slope))
+
+
+def with_ratio(study, strength):
+    """The data are 2 w, `strength` times the signal, and 300 : 100 : 60 : 20 : 30 : 10 of multijet events."""
+    w, signal = np.array([20, 10, 8, 4, 100, 20]), np.array([400, 4, 3, 1, 5, 0])
+    data = 2 * w + strength * signal + [300, 100, 60, 20, 30, 10]
+    settings = counting(study, ["signal", "b", "c", "d", "cr", "cr_b"], data, w=w, sig=signal)
+    settings["samples"]["w"]["normalise_in"] = "cr"
+    settings["samples"]["qcd"] = {
+        "role": "background",
+        "from_regions": {"signal": "b", "cr": "cr_b"},
+        "factor": {"ratio": ["c", "d"]},
+    }
+    return settings
+
+
+def test_factor_is_solved_through_a_measured_ratio(study):
+    result = study.run(**with_ratio(study, 0))
+    assert result.backgrounds.factors["cr"].factor.value == pytest.approx(2)
+    assert result.backgrounds.ratios["qcd"].value == pytest.approx(3)
+    assert result.selected.background.value == pytest.approx(340)
+
+
+def test_leak_is_the_derivative_of_the_background(study):
+    from scipy.optimize import brentq
+
+    def background(mu):
+        def qcd(k, source):
+            return source * (76 + 3 * mu - 8 * k) / (28 + mu - 4 * k)
+
+        k = brentq(lambda k: 230 + 5 * mu - 100 * k - qcd(k, 50 - 20 * k), 1, 3, xtol=1e-14)
+        return 20 * k + qcd(k, 120 + 4 * mu - 10 * k)
+
+    result = study.run(**with_ratio(study, 0))
+    slope = (background(1e-4) - background(-1e-4)) / 2e-4
+    assert result.backgrounds.leak == pytest.approx(slope, rel=1e-5)
+    assert study.events().view("sig", "signal", SIGNAL_INJECTED).weight.sum() == 400
+
+
+def test_signal_in_a_normalising_region_enters_the_measurement(study):
+    # 1.2 w + top + 2 sig.
+    result = study.run(**one_factor(study, data=(126, 160), sig=[40, 10]), blind="none")
+    assert result.measurement.signal_strength == pytest.approx(2, rel=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"w": {"normalise_in": "signal"}}, "samples.w.normalise_in: no control region 'signal'"),
+        ({"w": {"normalise_in": "cr"}, "top": {"normalise_in": "twin", "process": "w"}}, "keep one region"),
+        ({"w": {"normalise_in": "cr"}, "top": {"normalise_in": "twin"}}, "cannot be told apart"),
+        ({"w": {"normalise_in": "empty"}}, "the process has no yield in 'empty'"),
+        ({"w": {"normalise_in": "low"}}, "the factor is -0.5"),
+        ({"data": {"normalise_in": "cr"}}, "only a background"),
+        ({"w": {"normalise_in": "source"}}, "'source' defines qcd"),
+        ({"qcd": {"closure": ["source", "cr"]}}, "closure: 'source' cannot test the estimate"),
+        ({"qcd": {"closure": ["twins", "cr"]}}, "closure: no region 'twins'; did you mean 'twin'?"),
+        ({"qcd": {"closure": ["signal", "cr"]}}, "give 'signal' different sources"),
+        ({"w": {"closure": ["twin", "cr"]}}, "remove 'closure'"),
+    ],
+)
+def test_impossible_estimates_are_refused(study, change, message):
+    regions = ["signal", "cr", "twin", "empty", "low", "source"]
+    settings = counting(study, regions, [9, 9, 9, 9, 1, 9], w=[1, 2, 4, 0, 2, 1], top=[1, 1, 2, 1, 2, 1])
+    settings["samples"]["qcd"] = {"role": "background", "from_regions": {"signal": "source"}, "factor": 1}
+    for name, more in change.items():
+        settings["samples"][name] |= more
+    assert message in study.error(**settings)
+
+
+def test_training_does_not_see_the_factors_and_the_region_tests_shapes(study):
+    settings = study.gaussians() | {"regions": {"signal": "c < 0.5", "cr": "c >= 0.5"}}
+    rng = np.random.default_rng(5)
+    other = study.tree(
+        "other.root", event=np.arange(500), x=rng.normal(size=500), y=rng.normal(size=500), c=rng.random(500)
+    )
+    settings["samples"] |= {"other": sample("background", other)}
+    settings["samples"]["bkg"]["yield"] = 2000
+    assert study.run(**settings).regions["cr"].verdict == "disagrees"
+    scores = study.events().view("sig", "signal").score("lr")
+    settings["samples"]["bkg"]["normalise_in"] = "cr"
+    region = study.run(**settings).regions["cr"]
+    assert (study.events().view("sig", "signal").score("lr") == scores).all()
+    assert region.verdict == "agrees"
+    assert {test.kind for test in region.comparisons} == {"shape", "pass fraction"}
+
+
+def multijet(study, *, shift=0.0, excess=1.0, **qcd):
+    """Isolated events (`iso` 0) are half as many as the others, in each of three `side`s."""
+    rng = np.random.default_rng(3)
+    counts = rng.poisson([2000, 4000, 2000, 4000, 2000 * excess, 4000])
+    side, iso = np.divmod(np.repeat(np.arange(6), counts), 2)
+    data = study.table("data.parquet", side=side, iso=iso, x=rng.normal(shift * iso))
+    signal = study.table("sig.parquet", side=np.zeros(999), iso=np.zeros(999), x=rng.normal(1.5, 1, 999))
+    names = ["signal", "b", "c", "d", "c2", "d2"]
+    return {
+        "samples": {
+            "data": sample("data", data),
+            "sig": sample("signal", signal, **{"yield": 50}),
+            "qcd": {
+                "role": "background",
+                "from_regions": {"signal": "b"},
+                "factor": {"ratio": ["c", "d"]},
+                **qcd,
+            },
+        },
+        "regions": {name: f"side == {n // 2} and iso == {n % 2}" for n, name in enumerate(names)},
+        "features": ["x"],
+        "classifiers": LOGISTIC,
+    }
+
+
+@pytest.mark.parametrize(
+    ("fault", "verdicts"),
+    [
+        ({}, ["agrees", "agrees"]),
+        ({"shift": 0.2}, ["disagrees"] * 2),
+        ({"excess": 1.25}, ["agrees", "disagrees"]),
+    ],
+)
+def test_closure_sees_a_correlation(study, fault, verdicts):
+    result = study.run(**multijet(study, closure=["c2", "d2"], **fault))
+    assert [(each.region, each.verdict) for each in result.backgrounds.closures] == [
+        *zip(["c", "c2"], verdicts, strict=True)
+    ]
+    assert any("'qcd' does not close" in warning for warning in result.warnings) == ("shift" in fault)
+    assert result.regions["c"].verdict == "defines a background"
+
+
+def test_fake_rates_predict_the_tight_events(study):
+    """Fakes are tight with a chance f(pt), so a loose one stands for f / (1 - f) tight ones."""
+    rng = np.random.default_rng(1)
+
+    def write(name, n_fake, n_prompt):
+        pt = np.concatenate([rng.random(n_fake), np.sqrt(rng.random(n_prompt))])
+        chance = np.where(np.arange(len(pt)) < n_fake, 0.05 + 0.4 * pt, 0.8)
+        return study.table(name, pt=pt, tight=rng.random(len(pt)) < chance)
+
+    samples = {
+        "data": sample("data", write("data.parquet", 40_000, 10_000)),
+        "prompt": sample("background", write("prompt.parquet", 0, 40_000), **{"yield": 10_000}),
+        "fakes": {"role": "background", "from_regions": {"tight": "loose"}, "factor": "f / (1 - f)"},
+    }
+    settings = {
+        "samples": samples,
+        "regions": {"tight": "tight", "loose": "not tight"},
+        "variables": {"pt": {}},
+    }
+    result = study.run(**settings, define={"f": "0.05 + 0.4 * pt"})
+    fakes = count(result, "fakes", "tight")
+    assert fakes.value == pytest.approx(10_000, abs=3 * fakes.error)
+    assert result.regions["tight"].verdict == "agrees"
+    assert study.run(**settings, define={"f": "0.25 + 0 * pt"}).regions["tight"].verdict == "disagrees"
+
+
+def test_report_has_the_factors(study):
+    study.run(**with_ratio(study, 1), report=True)
+    results = study.folder / "results/test"
+    summary = json.loads((results / "summary.json").read_text())["backgrounds"]
+    assert summary["factors"]["cr"]["processes"] == ["w"]
+    assert "qcd,signal,b,124" in (results / "tables/transfers.csv").read_text()
+    assert "Backgrounds from data" in (results / "report.html").read_text()
