@@ -37,6 +37,7 @@ def analyse(
     plan = make_plan(settings)
     products = {
         "events": plan.catalogue,
+        **({"reweight": plan.reweighted} if plan.reweighted else {}),
         "train": plan.trained,
         **({"probe": plan.probes} if plan.probes else {}),
         "survey": plan.survey,

@@ -7,7 +7,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, Tag, field_validator, model_validator
 
-from evsel.config.backgrounds import Sidebands
+from evsel.config.backgrounds import Reweighting, Sidebands
 from evsel.config.base import Expression, Model, Number, OneOrMore, Text, Whole, setting, variant
 from evsel.config.classifiers import Classifying
 from evsel.config.cut import Measuring
@@ -68,7 +68,7 @@ Missing = Annotated[
 ]
 
 
-class Analysis(Varying, Measuring, Classifying):
+class Analysis(Reweighting, Varying, Measuring, Classifying):
     """An analysis. Only `name` and `samples` are always needed."""
 
     name: Text = setting("Results go to `results/<name>/`.", max_length=100)
@@ -145,6 +145,9 @@ class Analysis(Varying, Measuring, Classifying):
         for name, sample in self.samples.items():
             if isinstance(sample.factor, Sidebands):
                 others.setdefault(sample.factor.extrapolate, ("samples", name, "factor", "extrapolate"))
+        for name, reweight in self.reweight.items():
+            for number, text in enumerate(reweight.variables):
+                others.setdefault(text, ("reweight", name, "variables", number))
         features = self.feature_keys
         return features | {k: v for k, v in (others | self.spectator_keys).items() if k not in features}
 

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from itertools import pairwise
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import model_validator
 
-from evsel.config.base import Expression, Model, Number, Whole, setting
+from evsel.config.base import Expression, Model, Number, OneOrMore, Text, Whole, setting
 
 
 class Sidebands(Model):
@@ -38,3 +38,19 @@ class Sidebands(Model):
         if self.shape == "exponential" and self.degree == 0:
             raise ValueError("an exponential needs 'degree' 1 or more, which carries the error of its slope")
         return self
+
+
+class Reweight(Model):
+    """Weights that give some simulated samples the shape of the data in a control region."""
+
+    region: Text = setting("The control region.")
+    samples: Annotated[list[Text], OneOrMore] = setting("The samples or processes to reweight.", min_length=1)
+    variables: Annotated[list[Expression], OneOrMore] = setting(
+        "What the weights depend on: names or expressions.", min_length=1
+    )
+
+
+class Reweighting(Model):
+    """The keys of an analysis that say how data correct the shapes of the simulation."""
+
+    reweight: dict[Text, Reweight] = setting("Reweightings of simulation to data, applied in order.", {})

@@ -26,6 +26,16 @@ def normalising_regions(analysis: Analysis) -> list[str]:
     return list(dict.fromkeys(normalised_in(analysis).values()))
 
 
+def reweighted_by(analysis: Analysis, name: str) -> list[str]:
+    """The simulated samples that a reweighting acts on, those that are only trained on included."""
+    listed = set(analysis.reweight[name].samples)
+    return [
+        each
+        for each, sample in analysis.samples.items()
+        if sample.is_simulated and listed & {each, analysis.process_of(each)}
+    ]
+
+
 def defined_by(analysis: Analysis, region: str) -> list[str]:
     """The backgrounds from data that take their events or their ratio from a region."""
     return [
@@ -38,6 +48,8 @@ def defined_by(analysis: Analysis, region: str) -> list[str]:
 
 def check_estimates(analysis: Analysis) -> Iterator[Problem]:
     """Find estimates that cannot be made, or that would be wrong."""
+    for name in analysis.reweight:
+        yield from _check_reweight(analysis, name)
     for name, sample in analysis.samples.items():
         if sample.normalise_in:
             yield from _check_normalisation(analysis, name, sample.normalise_in)
@@ -68,22 +80,39 @@ def _check_sidebands(analysis: Analysis, name: str, mass: str) -> Iterator[Probl
 
 
 def _check_normalisation(analysis: Analysis, name: str, region: str) -> Iterator[Problem]:
-    key: Key = ("samples", name, "normalise_in")
-    sample, controls = analysis.samples[name], [r for r in analysis.all_regions if r != SIGNAL_REGION]
+    key, sample = ("samples", name, "normalise_in"), analysis.samples[name]
     if sample.role != "background" or not sample.is_counted:
         yield Problem(key, "only a background that is part of the prediction can be normalised; remove it")
-        return
+    elif (last := normalised_in(analysis)[name]) != region:
+        process = analysis.process_of(name)
+        yield Problem(key, f"the process {process!r} is also normalised in {last!r}; keep one region")
+    else:
+        yield from _check_region(analysis, key, region)
+
+
+def _check_reweight(analysis: Analysis, name: str) -> Iterator[Problem]:
+    reweight = analysis.reweight[name]
+    yield from _check_region(analysis, ("reweight", name, "region"), reweight.region)
+    simulated = [each for each, sample in analysis.samples.items() if sample.is_simulated]
+    known = dict.fromkeys([*simulated, *map(analysis.process_of, simulated)])
+    for given in reweight.samples:
+        if given not in known:
+            message = f"no simulated sample or process {given!r}{suggest(given, known)}"
+            yield Problem(("reweight", name, "samples"), message)
+
+
+def _check_region(analysis: Analysis, key: Key, region: str) -> Iterator[Problem]:
+    """Simulation can be matched to the data only where all backgrounds are predicted."""
+    controls = [name for name in analysis.all_regions if name != SIGNAL_REGION]
+    absent = [
+        name for name in defined_by(analysis, region) if region not in analysis.samples[name].from_regions
+    ]
     if not analysis.named("data"):
         yield Problem(key, "needs a sample with 'role: data'")
     if region not in controls:
         yield Problem(key, f"no control region {region!r}{suggest(region, controls)}")
-    elif (last := normalised_in(analysis)[name]) != region:
-        process = analysis.process_of(name)
-        yield Problem(key, f"the process {process!r} is also normalised in {last!r}; keep one region")
-    elif absent := [
-        n for n in defined_by(analysis, region) if region not in analysis.samples[n].from_regions
-    ]:
+    elif absent:
         message = (
-            f"{region!r} defines {listing(absent)}, which the factor would absorb; choose another region"
+            f"{region!r} defines {listing(absent)}, which the simulation would absorb; choose another region"
         )
         yield Problem(key, message)

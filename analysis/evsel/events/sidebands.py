@@ -104,8 +104,8 @@ def _window_problems(events: Events, factor: Sidebands, region: str) -> Iterator
         for low, high in gaps:
             # Other cuts of the region may depend on the mass, so the efficiency is taken next to the gap.
             near = [(2 * low - high, 2 * high - low)]
-            n_gap = np.count_nonzero((mass > low) & (mass < high))
-            n_near = np.count_nonzero(_inside(mass, near)) - n_gap
+            n_gap = int(np.count_nonzero((mass > low) & (mass < high)))
+            n_near = int(np.count_nonzero(_inside(mass, near))) - n_gap
             if n_gap * np.count_nonzero(_inside(found, near)) > _MISSED * max(n_near, 1):
                 yield _gap(factor, region, "into", (low, high))
 

@@ -23,6 +23,7 @@ from evsel.events.factors import count_shares, solve_factors
 from evsel.events.folds import FoldRule
 from evsel.events.normalisation import normalise
 from evsel.events.recipe import Variation
+from evsel.events.reweighting import reweighted, reweighting_shares
 from evsel.events.scores import Scores
 from evsel.events.tables import Table
 from evsel.events.variations import scale_of, systematic_shares
@@ -51,6 +52,8 @@ class Events:
         self.normalisations = {
             name: normalise(analysis, name, tables) for name, tables in catalogue.samples.items()
         }
+        self.reweightings: Mapping[str, Scores] = {}
+        """The factors of each entry of `reweight`. They must be set before the first view."""
         self.fixed_factors: Mapping[str, float] | None = None
         """If set, these stand for the factors of `normalise_in`; a region that is missing has 1."""
         self._normalised_in = normalised_in(analysis)
@@ -114,7 +117,8 @@ class Events:
     @functools.cached_property
     def variations(self) -> dict[Variation, float]:
         """Each variation, and the share with which its squared effect enters a variance."""
-        return systematic_shares(self.analysis) | ratio_shares(self.analysis) | count_shares(self.analysis)
+        kinds = (systematic_shares, ratio_shares, count_shares, reweighting_shares)
+        return {variation: share for kind in kinds for variation, share in kind(self.analysis).items()}
 
     def refuse_overlap(self) -> None:
         """A control region would show the blinded events that it shares with the signal region."""
@@ -166,4 +170,5 @@ class Events:
         if not self.analysis.samples[sample].is_simulated:
             return Part(sample, None, rows, np.full(len(rows), scales))
         factor = self.normalisations[sample].factor * scale_of(self.analysis, sample, variation) * scales
-        return Part(sample, variation, rows, table.column(columns.WEIGHT, variation)[rows] * factor)
+        part = Part(sample, variation, rows, table.column(columns.WEIGHT, variation)[rows] * factor)
+        return reweighted(self, part)

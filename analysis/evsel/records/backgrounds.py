@@ -79,6 +79,33 @@ class SidebandFit:
 
 
 @dataclass(frozen=True)
+class ReweightedShape:
+    """One variable in the control region. The simulation is scaled to the total of `wanted`."""
+
+    variable: str
+    edges: list[float]
+    wanted: list[float]
+    """Data less the other backgrounds."""
+    wanted_error: list[float]
+    before: list[float]
+    after: list[float]
+    unseen_share: float
+    """Of the samples in the signal region: the share beyond all values of the control region."""
+
+
+@dataclass(frozen=True)
+class Reweighted:
+    """One entry of `reweight`."""
+
+    region: str
+    samples: list[str]
+    low: float
+    high: float
+    """The 1st and 99th percentiles of the factors in the control region."""
+    shapes: list[ReweightedShape]
+
+
+@dataclass(frozen=True)
 class Backgrounds:
     """All estimates from data."""
 
@@ -89,5 +116,6 @@ class Backgrounds:
     transfers: list[Transfer]
     closures: list[Closure]
     sidebands: list[SidebandFit]
+    reweightings: dict[str, Reweighted]
     leak: float | None
     """What signal in the control regions adds to the selected background; None without a known signal."""

@@ -68,7 +68,7 @@ def conclude(events: Events, survey: Survey, trainings: Mapping[str, Training], 
         measurement=selection.measurement(after) if has_signal_region else None,
         warnings=[
             *cautions.about_result(after, classifiers, regions),
-            *about_backgrounds(analysis, backgrounds),
+            *about_backgrounds(events, backgrounds),
             *doubts.about_checks(analysis, trainings, found),
             *survey.warnings,
         ],

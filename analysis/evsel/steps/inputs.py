@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from evsel.events.catalogue import Catalogue
 from evsel.events.folds import FoldRule
@@ -10,7 +11,7 @@ from evsel.events.scores import Scores
 from evsel.events.views import Events
 from evsel.records.training import Training
 from evsel.steps.plan import SCORES, TABLES, TRAINED, Plan
-from evsel.storage import load
+from evsel.storage import digest, load
 
 
 @dataclass(frozen=True)
@@ -21,12 +22,20 @@ class Trained:
     fold_rule: FoldRule
 
 
-def open_events(plan: Plan, *, scored: bool = False) -> Events:
-    """The events of a plan; no step gets them while a control region would show blinded ones."""
+def open_events(plan: Plan, *, scored: bool = False, reweighted: Path | None = None) -> Events:
+    """The events of a plan; no step gets them while a control region would show blinded ones.
+
+    `reweighted` is the folder of the reweightings so far, while those are being fitted.
+    """
     catalogue = load(Catalogue, plan.catalogue)
     folders = plan.classifiers if scored else {}
     scores = {name: Scores(catalogue, folder / SCORES) for name, folder in folders.items()}
     rule = next((load(Trained, folder / TRAINED).fold_rule for folder in folders.values()), None)
     events = Events(plan.analysis, catalogue, TABLES, scores, rule)
+    if root := reweighted or plan.reweighted:
+        paths = {name: root / digest(name) for name in plan.analysis.reweight}
+        events.reweightings = {
+            name: Scores(catalogue, path) for name, path in paths.items() if not reweighted or path.exists()
+        }
     events.refuse_overlap()
     return events

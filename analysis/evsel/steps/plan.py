@@ -69,6 +69,8 @@ class Plan:
 
     settings: Settings
     catalogue: Path
+    reweighted: Path | None
+    """The folder of the factors of `reweight`, if there is any."""
     classifiers: dict[str, Path]
     """A folder for each, with its models and scores."""
     trained: Path
@@ -150,10 +152,12 @@ def make_plan(settings: Settings) -> Plan:
     )
     survey = result if analysis.blinding == "above_cut" else survey
     probes = digest(classifiers, analysis.use, analysis.checks, analysis.all_features)
+    reweighted = analysis.reweight and digest(events, without(_LOOK, _CLASSIFYING, _NOT_TRAINED_ON))
     records = CACHE / "records"
     return Plan(
         settings,
         catalogue=records / f"catalogue-{events}.json",
+        reweighted=CACHE / "reweighted" / reweighted if reweighted else None,
         classifiers=classifiers,
         trained=records / f"trained-{digest(sorted(classifiers.values()))}",
         probes=records / f"probes-{probes}.json" if classifiers and analysis.checks.are_wanted else None,

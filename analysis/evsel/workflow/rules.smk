@@ -8,6 +8,7 @@ from evsel.workflow.terminal import show_headline, show_mistakes
 
 PLAN, STEP = start(workflow)
 CORES = workflow.resource_settings.cores or 1
+PREPARED = [path for path in (PLAN.catalogue, PLAN.reweighted) if path]
 TRAINED = [PLAN.trained] if PLAN.classifiers else []
 
 # On one machine, the survey and its plots run beside the training and fill the time that it leaves
@@ -58,9 +59,23 @@ rule events:
         "{STEP} events {threads}"
 
 
+if PLAN.reweighted:
+
+    rule reweight:
+        input:
+            PLAN.catalogue,
+        output:
+            directory(PLAN.reweighted),
+        threads: CORES
+        message:
+            "Reweighting simulation to data"
+        shell:
+            "{STEP} reweight {threads}"
+
+
 rule train:
     input:
-        PLAN.catalogue,
+        PREPARED,
     output:
         PLAN.trained,
     threads: CORES - 1 if IS_BESIDE else CORES
@@ -86,7 +101,7 @@ if PLAN.probes:
 
 rule survey:
     input:
-        PLAN.catalogue,
+        PREPARED,
         TRAINED if PLAN.analysis.blinding == "above_cut" else [],
     output:
         PLAN.survey,

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import asdict
+from itertools import pairwise
 
 from evsel.config.analysis import Analysis
 from evsel.config.backgrounds import Sidebands
 from evsel.config.samples import Ratio
-from evsel.records.backgrounds import Backgrounds, Closure, Fitted, SidebandFit
+from evsel.records.backgrounds import Backgrounds, Closure, Fitted, Reweighted, ReweightedShape, SidebandFit
 from evsel.records.result import Result
 from evsel.report.catalogue import Plot
 from evsel.report.charts import Curves, Series, chart, name_label
 from evsel.report.look import Look
-from evsel.report.names import Names
+from evsel.report.names import Names, distinct_names
 from evsel.report.sections.model import Block, Heading, Section
 from evsel.report.tables.model import Cell, Column, Measured, Table
 
@@ -21,9 +22,10 @@ _ERRORS = [Column("Systematic error", "systematic", "number", 2)]
 
 
 def sections(result: Result, analysis: Analysis) -> Iterator[Section]:
-    """Normalisation factors, transfers, closure tests and sideband fits."""
+    """Reweightings, normalisation factors, transfers, closure tests and sideband fits."""
     if backgrounds := result.backgrounds:
         blocks = [
+            *_reweightings(backgrounds.reweightings, analysis),
             *_factors(backgrounds),
             *_transfers(backgrounds, analysis),
             *_closures(backgrounds.closures),
@@ -39,6 +41,46 @@ def sections(result: Result, analysis: Analysis) -> Iterator[Section]:
 
 def _cells(fitted: Fitted) -> list[Cell]:
     return [Measured(fitted.value, fitted.statistical), fitted.systematic or None]
+
+
+def _reweightings(reweightings: dict[str, Reweighted], analysis: Analysis) -> Iterator[Block]:
+    if not reweightings:
+        return
+    yield Heading("Reweighting")
+    yield (
+        "Simulation gets the shape of the data less the other backgrounds in a control region, at the same "
+        "yield there, and each whole correction counts as an uncertainty. Only other regions can test it."
+    )
+    columns = [Column("Reweighting", "name"), Column("Region", "region"), Column("Samples", "samples")]
+    columns += [Column("Factor, 1st percentile", "low", "number"), Column("99th", "high", "number")]
+    rows: list[list[Cell]] = [
+        [name, each.region, ", ".join(each.samples), each.low, each.high]
+        for name, each in reweightings.items()
+    ]
+    yield Table("reweighting", "The factors of each reweighting in its region", columns, rows)
+    look = Look.of(analysis)
+    for name, folder in distinct_names(reweightings).items():
+        each, names = reweightings[name], Names()
+        yield [
+            chart(
+                _reweighting_curves(shape, each.region, look),
+                look,
+                f"reweighting/{folder}/{names.claim(shape.variable)}",
+                f"{shape.variable} with and without {name}",
+            )
+            for shape in each.shapes
+        ]
+
+
+def _reweighting_curves(shape: ReweightedShape, region: str, look: Look) -> Curves:
+    centres = [(low + high) / 2 for low, high in pairwise(shape.edges)]
+    series = [
+        Series("As simulated", shape.edges, shape.before, "steps", dashed=True),
+        Series("Reweighted", shape.edges, shape.after, "steps"),
+        Series("Data less others", centres, shape.wanted, "points", shape.wanted_error, colour="black"),
+    ]
+    ends, notes = (shape.edges[0], shape.edges[-1]), [name_label(region), "at equal totals"]
+    return Curves(look.axis(shape.variable).title, "Events", series, ends, notes=notes)
 
 
 def _factors(backgrounds: Backgrounds) -> Iterator[Block]:
@@ -137,7 +179,12 @@ def _sideband_plot(fit: SidebandFit, analysis: Analysis, names: Names) -> Plot:
     notes += [] if fit.p_value is None else [f"p = {fit.p_value:.2g}"]
     ends = fit.bins[0][0], fit.bins[-1][1]
     curves = Curves(
-        axis.title, f"Events / {axis.unit or 'unit'}", series, ends, x_marks=factor.into, notes=notes
+        axis.title,
+        f"Events / {axis.unit}" if axis.unit else "Events per unit",
+        series,
+        ends,
+        x_marks=factor.into,
+        notes=notes,
     )
     is_after = fit.stage == "after"
     stem = names.claim(f"{fit.sample}_{fit.region}", "_after" * is_after)

@@ -15,15 +15,16 @@ from evsel.events.derived import has_leak, ratio, ratio_variation
 from evsel.events.recipe import Variation
 from evsel.events.variations import uncertainties
 from evsel.events.views import Events
-from evsel.records.backgrounds import Backgrounds, Closure, Fitted, NormalisationFactor, Transfer
+from evsel.records.backgrounds import Backgrounds, Closure, Fitted, NormalisationFactor, Reweighted, Transfer
 from evsel.records.validation import RegionResult
 from evsel.stats.agreement import SIGNIFICANCE
 from evsel.steps.tallies.region import Region
+from evsel.steps.tallies.reweighting import describe_reweighting
 from evsel.steps.tallies.selection import signal_in_sources
 from evsel.steps.tallies.sidebands import sideband_fits
 from evsel.steps.tallies.validation import close
 
-_POORLY_KNOWN = 0.5
+_POORLY_KNOWN, _NOTICEABLE = 0.5, 0.02
 
 
 def describe_backgrounds(
@@ -31,7 +32,7 @@ def describe_backgrounds(
 ) -> Backgrounds | None:
     """None if simulation alone gives the background."""
     analysis = events.analysis
-    if not has_leak(analysis):
+    if not (has_leak(analysis) or analysis.reweight):
         return None
     ratios = [name for name, sample in analysis.samples.items() if isinstance(sample.factor, Ratio)]
     after = Region(events, SIGNAL_REGION, "after", classifier)
@@ -41,14 +42,18 @@ def describe_backgrounds(
         transfers=list(_transfers(events)),
         closures=list(_closures(events, classifier, regions)),
         sidebands=list(sideband_fits(events, classifier)),
+        reweightings={name: describe_reweighting(events, name) for name in analysis.reweight},
         leak=signal_in_sources(after) if _known_signals(analysis) else None,
     )
 
 
-def about_backgrounds(analysis: Analysis, backgrounds: Backgrounds | None) -> Iterator[str]:
+def about_backgrounds(events: Events, backgrounds: Backgrounds | None) -> Iterator[str]:
     """Warnings. A closure in a control region of its own has that region's warning."""
     if backgrounds is None:
         return
+    analysis = events.analysis
+    for name, reweighted in backgrounds.reweightings.items():
+        yield from _about_reweighting(events, name, reweighted)
     for region, each in backgrounds.factors.items():
         if each.factor.statistical > _POORLY_KNOWN * each.factor.value:
             yield (
@@ -75,6 +80,23 @@ def about_backgrounds(analysis: Analysis, backgrounds: Backgrounds | None) -> It
                 f"{name!r} subtracts signal at its nominal strength, which the measurement does not vary; "
                 "leave the signal out of 'subtract', and the measurement corrects for it."
             )
+
+
+def _about_reweighting(events: Events, name: str, reweighted: Reweighted) -> Iterator[str]:
+    for shape in reweighted.shapes:
+        if shape.unseen_share > _NOTICEABLE:
+            yield (
+                f"The reweighting {name!r} cannot know {shape.unseen_share:.0%} of its events in the signal "
+                f"region: their {shape.variable!r} lies beyond all values in {reweighted.region!r}. They get "
+                "the factor of the nearest ones."
+            )
+    signals = [signal for signal in _known_signals(events.analysis) if signal not in reweighted.samples]
+    signal, own = (events.together(n, reweighted.region).weight.sum() for n in (signals, reweighted.samples))
+    if signal > _NOTICEABLE * own > 0:
+        yield (
+            f"The signal in {reweighted.region!r} is {signal / own:.0%} of the samples that {name!r} "
+            "reweights there. They would take on its shape, and the measurement does not correct for that."
+        )
 
 
 def _known_signals(analysis: Analysis) -> list[str]:
