@@ -97,4 +97,6 @@ variables:
   n_jets: {bins: 6, range: [1.5, 7.5], label: Number of jets}
   second_btag: {bins: 20, range: [0, 1], label: Second-highest b-tag score}
 
+export: [hepdata]                 # also: xgboost, onnx, events
+
 plots: {label: Toy data, energy_tev: 13}

@@ -101,6 +101,9 @@ class Analysis(Reweighting, Varying, Measuring, Classifying):
         "Binning and labels, and more to plot. `score` is the classifier's.", {}
     )
     plots: Plots = setting("The look of the plots.", Plots.model_construct())
+    export: Annotated[list[Literal["hepdata", "xgboost", "onnx", "events"]], OneOrMore] = setting(
+        "What else to write, under `exports/`. A change retrains nothing.", []
+    )
     chunk_size: Whole = setting(
         "About how many entries are read at once. No result depends on it.", 200_000, ge=1
     )

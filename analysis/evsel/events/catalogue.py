@@ -132,7 +132,9 @@ def _mark_copies(
     suspects = [np.flatnonzero(_is_among(ledger.column(columns.KEY), repeated)) for ledger in ledgers]
     parts = [columns.identifier(number) for number in range(lengths.pop())]
     ids = [
-        np.concatenate([each.column(part)[rows] for each, rows in zip(ledgers, suspects, strict=True)])
+        np.concatenate(
+            [each.column(part)[rows].view(np.uint64) for each, rows in zip(ledgers, suspects, strict=True)]
+        )
         for part in parts
     ]
     owner = np.repeat(np.arange(len(data)), [len(rows) for rows in suspects])

@@ -17,7 +17,7 @@ FAILS, PASSES, UNKNOWN = 0, 1, 2
 
 
 def identifier(number: int) -> str:
-    """The bits of one part of the id."""
+    """One part of the id, as float64 or as the bits of an int64."""
     return f"id {number}"
 
 

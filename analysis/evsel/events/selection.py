@@ -141,8 +141,9 @@ class _Chunk:
 
     def _identify(self, frame: Frame) -> Rows:
         entries = self.segments.entries(frame.rows)
-        ids = [_id_bits(frame, part) for part in self.program.ids]
-        key = event_keys(ids or [self.segments.identities(frame.rows), entries.view(np.uint64)])
+        ids = [_id(frame, part) for part in self.program.ids]
+        bits = [part.view(np.uint64) for part in ids]
+        key = event_keys(bits or [self.segments.identities(frame.rows), entries.view(np.uint64)])
         return {columns.ENTRY: entries, columns.KEY: key} | {
             columns.identifier(i): p for i, p in enumerate(ids)
         }
@@ -219,14 +220,14 @@ def _decide(frame: Frame, cut: Bound, among: Mask | None = None) -> Column:
     return _evaluate(frame.decide, cut, among)
 
 
-def _id_bits(frame: Frame, bound: Bound) -> Integers:
+def _id(frame: Frame, bound: Bound) -> Array:
     column = _evaluate(frame.column, bound)
     if column.unknown is not None:
         raise SettingsError.at(
             bound.key, "the id is absent for some events; choose branches that every event has"
         )
-    data = column.data.astype(np.float64) if column.data.dtype.kind == "f" else column.integers()
-    return data.view(np.uint64)
+    is_float = column.data.dtype.kind == "f"
+    return column.data.astype(np.float64) if is_float else column.integers().view(np.int64)
 
 
 def _whole_numbers(frame: Frame, bound: Bound) -> Integers:

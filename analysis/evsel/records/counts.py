@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 Stage = Literal["before", "after"]
@@ -78,6 +78,8 @@ class Distribution:
     """With "events", the blinded events are left out of data and prediction alike."""
     absent_share: float
     """The share of events that have no value of this variable and so are in no bin."""
+    process_errors: dict[str, list[float]] = field(default_factory=dict)
+    """The statistical error of each bin of `processes`."""
 
 
 @dataclass(frozen=True)

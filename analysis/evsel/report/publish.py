@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import json
+import re
 import shutil
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+
+from pydantic_core import to_json
 
 from evsel.config.analysis import Analysis
 from evsel.records.result import Result
@@ -13,6 +16,7 @@ from evsel.report import gallery, page
 from evsel.report.catalogue import Plot, catalogue
 from evsel.report.look import Look
 from evsel.report.names import distinct_names
+from evsel.report.numbers.contents import numbers_of
 from evsel.report.sections.contents import sections_of
 from evsel.report.sections.model import Section
 from evsel.report.summary import summary
@@ -23,10 +27,19 @@ from evsel.report.tables.text import to_csv, to_markdown
 from evsel.storage import atomically
 
 _WRITERS = {"csv": to_csv, "md": to_markdown, "tex": to_latex}
+_SCRATCH = re.compile(r"\.[0-9a-f]{32}(\.\w+)?")
+"""The names that `atomically` writes under."""
 
 
 def publish(
-    result: Result, analysis: Analysis, folder: Path, *, plot_cache: Path, models: dict[str, Path], cores: int
+    result: Result,
+    analysis: Analysis,
+    folder: Path,
+    *,
+    plot_cache: Path,
+    models: dict[str, Path],
+    cores: int,
+    more: Sequence[Section] = (),
 ) -> None:
     """Write `report.html`, `summary.json`, `tables/`, `plots/`, `models/` and `exports/` into `folder`.
 
@@ -38,9 +51,11 @@ def publish(
         Where drawn plots are kept between runs. Those that it lacks are drawn.
     models
         The folder of each classifier's stored models.
+    more
+        Sections to follow those of the result.
     """
     plots, tables = catalogue(result, Look.of(analysis)), tables_of(result, analysis)
-    sections = sections_of(result, analysis)
+    sections = [*sections_of(result, analysis), *more]
     plots += [plot for section in sections for plot in section.plots]
     tables |= {table.name: table for section in sections for table in section.tables}
     numbers = summary(result, analysis) | {k: v for section in sections for k, v in section.summary.items()}
@@ -50,6 +65,11 @@ def publish(
         "summary.json": json.dumps(numbers, indent=2, ensure_ascii=False, allow_nan=False),
         "report.html": page.render(result, analysis, tables, pictures, sections),
     }
+    if "hepdata" in analysis.export:
+        from evsel.report import hepdata
+
+        sections.append(hepdata.section(analysis, list(tables.values()), plots))
+    _clear_scratch(folder)
     _write_tables(tables.values(), folder / "tables")
     _copy_plots(plots, analysis, plot_cache, folder / "plots")
     _copy_models(models, folder / "models")
@@ -57,6 +77,13 @@ def publish(
     for name, text in texts.items():
         with atomically(folder / name) as scratch:
             scratch.write_text(text + "\n", encoding="utf-8")
+
+
+def _clear_scratch(folder: Path) -> None:
+    """Remove what a killed run left half written."""
+    for path in folder.glob(".*"):
+        if _SCRATCH.fullmatch(path.name):
+            shutil.rmtree(path) if path.is_dir() else path.unlink()
 
 
 def _write_tables(tables: Iterable[Table], folder: Path) -> None:
@@ -72,6 +99,8 @@ def _copy_plots(plots: Sequence[Plot], analysis: Analysis, cache: Path, folder: 
         scratch.mkdir()
         for plot in plots:
             (scratch / plot.path).parent.mkdir(parents=True, exist_ok=True)
+            numbers = to_json(numbers_of(plot), inf_nan_mode="null")
+            (scratch / f"{plot.path}.json").write_bytes(numbers + b"\n")
             for source in gallery.files_of(plot, analysis, cache):
                 shutil.copyfile(source, scratch / f"{plot.path}{source.suffix}")
 

@@ -27,6 +27,7 @@ MODELS, SCORES, TRAINED = "models", "scores", "trained.json"
 _LOOK: dict[str, Any] = {
     "name": True,
     "plots": True,
+    "export": True,
     "chunk_size": True,
     "samples": {"__all__": {"label", "colour", "files"}},
     "variables": {"__all__": {"label", "unit", "log"}},
@@ -117,6 +118,11 @@ def checked_settings(path: Path, overrides: Mapping[str, Any] | None = None) -> 
 
         raise EvselError(settings.origins.explain(find_problems(settings, cores=1)))
     return settings
+
+
+def deciding_settings(analysis: Analysis) -> dict[str, Any]:
+    """The settings on which a number of the result can depend, but for the lists of files."""
+    return analysis.model_dump(mode="json", exclude=_LOOK)
 
 
 def toy_files(settings: Settings) -> list[str]:

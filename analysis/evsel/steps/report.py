@@ -5,17 +5,23 @@ import shutil
 from evsel.records.result import Result
 from evsel.report.headline import headline
 from evsel.report.publish import publish
+from evsel.steps.exports.contents import export_sections
 from evsel.steps.plan import MODELS, PLOTS, Plan
+from evsel.steps.provenance import recorded
 from evsel.storage import atomically, load
 
 
 def run(plan: Plan, *, cores: int) -> None:
     """Replace the results folder's content with this plan's."""
     result = load(Result, plan.result)
+    exports = list(export_sections(plan, result))
     # From here on the folder no longer shows any earlier plan.
     shutil.rmtree(plan.published.parent, ignore_errors=True)
     models = {name: folder / MODELS for name, folder in plan.classifiers.items()}
-    publish(result, plan.analysis, plan.results, plot_cache=PLOTS, models=models, cores=cores)
+    with recorded(plan, result, plan.results):
+        publish(
+            result, plan.analysis, plan.results, plot_cache=PLOTS, models=models, cores=cores, more=exports
+        )
     with atomically(plan.published) as scratch:
         scratch.write_text(
             f"{headline(result, plan.analysis)}\n\nReport: {plan.results / 'report.html'}", "utf-8"

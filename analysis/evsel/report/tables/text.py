@@ -55,6 +55,11 @@ def to_html(table: Table) -> str:
     return f"<table><thead>{head}</thead>{''.join(bodies)}</table>"
 
 
+def as_written(field: str) -> str:
+    """The text of a CSV field, without the quote that guards it from a spreadsheet."""
+    return field[1:] if field == _inert(field[1:]) else field
+
+
 def _inert(field: Field) -> Field:
     """Keep a spreadsheet from running text as a formula."""
     return f"'{field}" if isinstance(field, str) and field.startswith(_FORMULA_STARTS) else field

@@ -73,12 +73,13 @@ def _hidden_bins(region: Region, quantity: Quantity, edges: Floats) -> Mask:
 
 def _distribution(region: Region, quantity: Quantity, edges: Floats, filled: Filled) -> Distribution:
     analysis, total, blinding = region.events.analysis, filled.total, _blinding(region, quantity)
-    processes = {}
+    processes, errors = {}, {}
     for process, names in analysis.processes.items():
         if names[0] in filled.samples:
-            counts = sum(filled.samples[name][0, :-1] for name in names)
+            counts, variance = np.sum([filled.samples[name][:, :-1] for name in names], axis=0)
             is_shape = analysis.samples[names[0]].has_unknown_yield and np.sum(counts) > 0
             processes[process] = np.asarray(counts / np.sum(counts) if is_shape else counts).tolist()
+            errors[process] = (np.sqrt(variance) / (np.sum(counts) if is_shape else 1)).tolist()
     hidden = _hidden_bins(region, quantity, edges) if blinding == "bins" else np.zeros(len(edges) - 1, bool)
 
     def shown(values: Floats) -> list[float | None] | None:
@@ -104,6 +105,7 @@ def _distribution(region: Region, quantity: Quantity, edges: Floats, filled: Fil
         data_high=shown(high),
         blinding=blinding,
         absent_share=float(counted[-1] / counted.sum()) if counted.sum() > 0 else 0.0,
+        process_errors=errors,
     )
 
 
