@@ -10,6 +10,7 @@ from pathlib import Path
 
 from evsel import __version__
 from evsel.errors import USER_ERROR_STATUS, EvselError
+from evsel.reuse.commands import add_commands
 from evsel.workflow import CONFIG_VARIABLE, RULES
 
 
@@ -27,6 +28,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     check = commands.add_parser("check", help="check the settings, files and expressions, reading no events")
     check.add_argument("config", type=Path, help="the analysis file")
     check.set_defaults(command=_check)
+    add_commands(commands)
     parsed = parser.parse_args(arguments)
     try:
         parsed.command(parsed)

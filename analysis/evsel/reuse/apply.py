@@ -1,0 +1,195 @@
+"""`evsel apply`: the score and the decision of a finished analysis for every entry of some files."""
+
+from __future__ import annotations
+
+import os
+import re
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+
+from evsel.arrays import Array
+from evsel.config.analysis import SIGNAL_REGION
+from evsel.config.loader import Settings, load_settings
+from evsel.config.paths import find_files
+from evsel.errors import EvselError, SettingsError, listing
+from evsel.events import columns
+from evsel.events.catalogue import build_catalogue
+from evsel.events.checking import File
+from evsel.events.reading import Reader
+from evsel.events.scores import Scores, write_scores
+from evsel.events.view import Part, View
+from evsel.events.views import Events
+from evsel.learn.fitting import reproducibly
+from evsel.reuse import writing
+from evsel.reuse.matching import for_files, refuse_other_settings
+from evsel.reuse.results import Results
+from evsel.steps.check import check_models
+from evsel.steps.exports.decided import branch_names, decisions
+
+Rows = dict[str, Array]
+_ENDING = re.compile(r"(\.(root|parquet|parq|pq|csv|gz|bz2))+$", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Applied:
+    """What was written for one input file."""
+
+    friend: Path
+    selected: Path | None
+    samples: list[str]
+    n_entries: int
+    n_selected: int
+    is_blinded: bool
+    """If so, blinded events are written as if they had failed the preselection."""
+    unreadable: list[str]
+    """The branches that `selected` lacks."""
+
+    def __str__(self) -> str:
+        counted = f"{self.n_selected:,} of {self.n_entries:,} entries selected"
+        lines = [f"{self.friend}: as {listing(self.samples)}, {counted}"]
+        if self.is_blinded:
+            lines.append("  blinded events are written as if they had failed; 'blind: none' shows them")
+        if self.selected:
+            lacking = f", but for {listing(self.unreadable)}, which cannot be read" * bool(self.unreadable)
+            lines.append(f"  {self.selected} holds the selected events{lacking}")
+        return "\n".join(lines)
+
+
+def apply(
+    config: Path,
+    files: Sequence[str],
+    out: Path,
+    *,
+    sample: str | None = None,
+    selected: Literal["root", "parquet"] | None = None,
+    branches: Sequence[str] = ("*",),
+    results: Path | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    cores: int = 1,
+) -> list[Applied]:
+    """Write `<out>/<stem>_evsel.root` for each file and, if asked, its selected events.
+
+    Parameters
+    ----------
+    sample
+        Whose definitions the files get. Omitted: the samples that they belong to, or else those of data.
+    branches
+        Patterns for the branches that the selected events keep.
+    results
+        Omitted: `results/<name>` in the working folder.
+    """
+    settings = load_settings(config, overrides)
+    paths, absent = find_files((), files, Path.cwd(), [])
+    if absent:
+        raise EvselError("\n".join(problem.message.partition("; paths are")[0] for problem in absent))
+    try:
+        stored = _stored(settings, results)
+        targets = _targets(paths, out, selected, settings)
+        reader_settings = for_files(settings, stored, paths, sample)
+        out.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".evsel-", dir=out) as scratch:
+            reader = Reader(reader_settings, Path(scratch))
+            events = _scored(reader, stored, cores)
+            found = {name: dict(_by_file(events, name, stored.use)) for name in reader_settings.files}
+            return [_write(reader, path, found, *targets[path], branches) for path in paths]
+    except SettingsError as error:
+        raise EvselError(settings.origins.explain(error.problems)) from None
+    except OSError as error:
+        raise EvselError(f"cannot write to {out} ({error.strerror or error}); choose another --out") from None
+
+
+def _stored(settings: Settings, folder: Path | None) -> Results:
+    """The analysis's own event files need not exist any more."""
+    problems = [p for p in settings.problems if (p.key[:1], p.key[2:3]) != (("samples",), ("files",))]
+    if problems := problems or check_models(settings):
+        raise SettingsError(problems)
+    trust = [each for classifier in settings.analysis.classifiers.values() for each in classifier.trusted]
+    results = Results(folder or Path("results", settings.analysis.name), trust=trust)
+    refuse_other_settings(settings, results)
+    return results
+
+
+def _targets(
+    paths: Sequence[str], out: Path, selected: str | None, settings: Settings
+) -> dict[str, tuple[Path, Path | None]]:
+    inputs = {*paths, *(path for listed in settings.files.values() for path in listed)}
+    targets: dict[str, tuple[Path, Path | None]] = {}
+    sources: dict[str, str] = {}
+    for path in paths:
+        stem = _ENDING.sub("", Path(path).name)
+        if (other := sources.setdefault(stem.casefold(), path)) != path:
+            raise EvselError(f"{other} and {path} would share an output; give each folder its own --out")
+        targets[path] = out / f"{stem}_evsel.root", out / f"{stem}_selected.{selected}" if selected else None
+        for target in filter(None, targets[path]):
+            if os.path.realpath(target) in inputs:
+                raise EvselError(f"{target} is an input, and would be overwritten; choose another --out")
+    return targets
+
+
+def _scored(reader: Reader, results: Results, cores: int) -> Events:
+    analysis, folder, rule = reader.analysis, reader.folder, results.fold_rule
+    sidecars = {name: [] for name in analysis.named("data")} | reader.read(cores=cores)
+    catalogue, scores = build_catalogue(analysis, sidecars, folder), {}
+    for number, (name, models) in enumerate(results.models.items()):
+        assert rule is not None
+        scores[name] = Scores(catalogue, own := folder / f"scores {number}")
+        with reproducibly():
+            write_scores(
+                models.score, models.inputs, rule, catalogue, [], tables=folder, folder=own, cores=cores
+            )
+    events = Events(analysis, catalogue, folder, scores, rule)
+    events.cuts = results.cuts
+    return events
+
+
+def _by_file(events: Events, sample: str, use: str | None) -> Iterator[tuple[str, Rows]]:
+    """The rows of the friend tree for the preselected entries of each file, without blinded data."""
+    analysis, tables = events.analysis, events.catalogue.samples[sample]
+    n_rows = events.table(sample).n_rows
+    view = View(events, (Part(sample, None, np.arange(n_rows), np.ones(n_rows)),))
+    regions = {
+        name: view.column(columns.region(name), np.uint8) == columns.PASSES for name in analysis.all_regions
+    }
+    in_signal = regions.get(SIGNAL_REGION, np.zeros(n_rows, bool))
+    is_copy = np.isin(np.arange(n_rows), tables.copies)
+    rows = {columns.ENTRY: view.column(columns.ENTRY, np.int64), **decisions(view, use)}
+    rows |= {"selected": in_signal & rows["passes"] & ~is_copy, "preselected": np.ones(n_rows, bool)}
+    rows |= {f"in_{stem}": regions[name] for name, stem in branch_names(regions).items()}
+    rows["duplicate"] = is_copy
+    is_shown = ~(in_signal & view.is_hidden() & (analysis.samples[sample].role == "data"))
+    first = 0
+    for file in tables.files:
+        own = slice(first, first := first + sum(piece.n_rows for piece in file.pieces))
+        yield file.path, {name: values[own][is_shown[own]] for name, values in rows.items()}
+
+
+def _write(
+    reader: Reader,
+    path: str,
+    found: dict[str, dict[str, Rows]],
+    friend: Path,
+    selected: Path | None,
+    branches: Sequence[str],
+) -> Applied:
+    parts = {name: by_file[path] for name, by_file in found.items() if path in by_file}
+    samples, analysis = list(parts), reader.analysis
+    order = np.argsort(np.concatenate([part[columns.ENTRY] for part in parts.values()]))
+    rows = {
+        name: np.concatenate([part[name] for part in parts.values()])[order] for name in parts[samples[0]]
+    }
+    if not np.diff(rows[columns.ENTRY]).all():
+        raise EvselError(f"{listing(map(repr, samples))} share entries of {path}; choose with --sample")
+    opened = reader.checker.open(File(samples[0], path), [])
+    assert opened is not None
+    is_blinded = analysis.blinding != "none" and any(analysis.samples[s].role == "data" for s in samples)
+    about = f"analysis: {analysis.name}; samples: {', '.join(samples)}; blinded: {str(is_blinded).lower()}"
+    unreadable = writing.write_selected(opened.source, rows, branches, selected, about) if selected else []
+    ids = [each.text for each in reader.checker.recipes[samples[0]].ids]
+    writing.write_friend(opened, ids, rows, friend, about)
+    n_selected = int(rows["selected"].sum())
+    return Applied(friend, selected, samples, opened.source.n_entries, n_selected, is_blinded, unreadable)

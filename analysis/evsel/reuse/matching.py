@@ -1,0 +1,101 @@
+"""Whether a result belongs to some settings, and which of their samples a file belongs to."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from evsel.config.analysis import Analysis
+from evsel.config.loader import Settings
+from evsel.config.samples import Sample
+from evsel.errors import EvselError, listing, suggest
+from evsel.events.formats.source import FileError
+from evsel.events.recipe import file_state, recipe_for
+from evsel.events.sources import open_source
+from evsel.report.names import Names
+from evsel.reuse.diff import setting_differences
+from evsel.reuse.results import Results
+from evsel.steps.plan import deciding_settings
+from evsel.steps.provenance import other_files
+
+_UNNORMALISED = dict.fromkeys(["cross_section_pb", "sum_of_weights", "expected_yield"])
+
+
+def refuse_other_settings(settings: Settings, results: Results) -> None:
+    """The models and cuts hold only for the definitions that they were made with; `blind` is free."""
+    try:
+        then = Analysis.model_validate(results.provenance.settings)
+    except ValidationError:
+        raise EvselError(f"{results.folder} has settings that this evsel cannot read; run it again") from None
+    both = [deciding_settings(each) | {"blind": None} for each in (then, settings.analysis)]
+    changes = [str(each) for each in setting_differences(both[0], both[1])]
+    # By name and content, since the analysis may have moved.
+    old, new = (
+        {(Path(path).name, content) for path, content in files.items()}
+        for files in (results.provenance.other_files, other_files(settings))
+    )
+    changes += [f"the file {name}" for name in sorted({name for name, _ in old ^ new})]
+    if changes:
+        raise EvselError(
+            f"{results.folder} was made with other settings: {listing(changes)}\n"
+            "run the analysis again, or give the same --config as in its run"
+        )
+
+
+def for_files(settings: Settings, results: Results, paths: Sequence[str], chosen: str | None) -> Settings:
+    """Settings that read just these files, whole, each under the samples that it belongs to."""
+    analysis = settings.analysis
+    if chosen is not None and chosen not in settings.files:
+        raise EvselError(f"--sample: no sample {chosen!r} with files{suggest(chosen, settings.files)}")
+    owners = {path: _owners(settings, results, path, chosen) for path in paths}
+    # No decision depends on the normalisation or on a variation, and a new file may lack their branches.
+    samples = {name: sample.model_copy(update=_UNNORMALISED) for name, sample in analysis.samples.items()}
+    if strangers := [path for path, names in owners.items() if not names]:
+        name = chosen or _data_sample(settings, strangers[0])
+        samples.setdefault(name, Sample(role="data", files=strangers))
+        owners |= {path: [name] for path in strangers}
+    files = {name: own for name in samples if (own := [path for path in paths if name in owners[path]])}
+    changed = analysis.model_copy(update={"samples": samples, "systematics": {}, "max_events": None})
+    return replace(settings, analysis=changed, files=files, problems=[])
+
+
+def _owners(settings: Settings, results: Results, path: str, chosen: str | None) -> list[str]:
+    """The samples that list a file, or were made from it wherever it lay then."""
+    size, inputs, samples = file_state(path)[1], results.provenance.inputs, settings.analysis.samples
+    names = [
+        name
+        for name, listed in settings.files.items()
+        if path in listed
+        or any(each.size == size and _identity(path, each.tree) == each.identity for each in inputs[name])
+    ]
+    if not names or chosen in names:
+        return [name for name in names if name == chosen]
+    if chosen is not None:
+        raise EvselError(
+            f"{path} is a file of {listing(map(repr, names))}, not of {chosen!r}; remove --sample"
+        )
+    names = [name for name in names if samples[name].is_counted] or names
+    if len({samples[name].tree or settings.analysis.tree for name in names}) > 1:
+        raise EvselError(f"{listing(map(repr, names))} read different trees of {path}; choose with --sample")
+    return names
+
+
+def _identity(path: str, tree: str) -> str | None:
+    with suppress(FileError):
+        return open_source(Path(path), tree or None).identity
+    return None
+
+
+def _data_sample(settings: Settings, path: str) -> str:
+    """The definitions of data. An analysis that has none gets a sample for them."""
+    names = settings.analysis.named("data")
+    if len({recipe_for(settings, name).key() for name in names}) > 1:
+        raise EvselError(
+            f"{path} is no file of the analysis, whose data samples differ in their definitions; "
+            f"choose one of {listing(names, 12)} with --sample"
+        )
+    return names[0] if names else Names(name.casefold() for name in settings.analysis.samples).claim("data")
