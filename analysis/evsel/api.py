@@ -12,7 +12,7 @@ from evsel.config.loader import Settings
 from evsel.errors import EvselError, SettingsError
 from evsel.events.recipe import recipe_for, user_code
 from evsel.records.result import Result
-from evsel.steps.plan import checked_settings, make_plan
+from evsel.steps.plan import PREPARED, checked_settings, make_plan
 from evsel.storage import load
 
 
@@ -37,6 +37,7 @@ def analyse(
     plan = make_plan(settings)
     products = {
         "events": plan.catalogue,
+        **({"prepare": plan.prepared / PREPARED} if plan.prepared else {}),
         **({"reweight": plan.reweighted} if plan.reweighted else {}),
         "train": plan.trained,
         **({"probe": plan.probes} if plan.probes else {}),

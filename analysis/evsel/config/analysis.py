@@ -9,6 +9,7 @@ from pydantic import Field, Tag, field_validator, model_validator
 
 from evsel.config.backgrounds import Reweighting, Sidebands
 from evsel.config.base import Expression, Model, Number, OneOrMore, Text, Whole, setting, variant
+from evsel.config.calibrations import Calibrating, Calibration
 from evsel.config.classifiers import Classifying
 from evsel.config.cut import Measuring
 from evsel.config.samples import Role, Sample
@@ -68,7 +69,7 @@ Missing = Annotated[
 ]
 
 
-class Analysis(Reweighting, Varying, Measuring, Classifying):
+class Analysis(Reweighting, Calibrating, Varying, Measuring, Classifying):
     """An analysis. Only `name` and `samples` are always needed."""
 
     name: Text = setting("Results go to `results/<name>/`.", max_length=100)
@@ -151,6 +152,7 @@ class Analysis(Reweighting, Varying, Measuring, Classifying):
         for name, reweight in self.reweight.items():
             for number, text in enumerate(reweight.variables):
                 others.setdefault(text, ("reweight", name, "variables", number))
+        others |= {name: ("calibrations", name) for name in self.calibrations if name not in others}
         features = self.feature_keys
         return features | {k: v for k, v in (others | self.spectator_keys).items() if k not in features}
 
@@ -194,6 +196,15 @@ class Analysis(Reweighting, Varying, Measuring, Classifying):
         if systematic.samples is None:
             return [name for name, sample in self.counted.items() if sample.is_simulated]
         return self.expand(systematic.samples)
+
+    def calibrated_on(self, calibration: Calibration) -> list[str]:
+        """The samples that a calibration trains on."""
+        wanted, samples = set(calibration.samples), self.samples.items()
+        if not wanted:
+            return [name for name, sample in self.counted.items() if sample.is_simulated]
+        return [
+            name for name, each in samples if each.is_simulated and wanted & {name, self.process_of(name)}
+        ]
 
     def subtracted_from(self, sample: Sample) -> list[str]:
         """The simulated samples that a background from data subtracts in its source region."""

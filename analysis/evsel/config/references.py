@@ -15,6 +15,7 @@ from evsel.errors import Key, Problem, listing, suggest
 def check_references(analysis: Analysis) -> list[Problem]:
     """Find names that nothing defines, and settings that need another."""
     problems = [*_check_training(analysis), *_check_names(analysis), *_check_systematics(analysis)]
+    problems += _check_calibrations(analysis)
     for name, sample in analysis.samples.items():
         if sample.cross_section_pb is not None and analysis.luminosity_inv_fb is None:
             problems.append(Problem(("luminosity_inv_fb",), "is required by 'cross_section_pb'; add it"))
@@ -31,11 +32,14 @@ def _unknown(key: Key, what: str, names: Iterable[str], known: Iterable[str]) ->
 
 
 def _check_training(analysis: Analysis) -> Iterator[Problem]:
+    regressed = [feature for each in analysis.calibrations.values() for feature in each.features]
     choices = [*analysis.classifiers, BEST] if analysis.classifiers else []
     yield from _unknown(("use",), "classifier", filter(None, [analysis.use]), choices)
     checked = analysis.checks.classifiers
     yield from _unknown(("checks", "classifiers"), "classifier", checked, analysis.classifiers)
-    yield from _unknown(("categorical",), "feature", analysis.categorical, analysis.all_features)
+    yield from _unknown(
+        ("categorical",), "feature", analysis.categorical, [*analysis.all_features, *regressed]
+    )
     if analysis.holdout and isinstance(analysis.holdout, HeldFold) != isinstance(analysis.folds, FoldsBy):
         message = "is a share such as 0.2 with a number of folds, and {fold: VALUE} with 'folds: {by: ...}'"
         yield Problem(("holdout",), message)
@@ -73,6 +77,18 @@ def _check_training(analysis: Analysis) -> Iterator[Problem]:
             f"{analysis.cut.criterion!r} needs the signal's yield, which is unknown; use punzi or efficiency"
         )
         yield Problem(("cut", "criterion"), message)
+
+
+def _check_calibrations(analysis: Analysis) -> Iterator[Problem]:
+    simulated = [name for name, sample in analysis.samples.items() if sample.is_simulated]
+    taken = {*analysis.objects, *analysis.define, *(n for s in analysis.samples.values() for n in s.define)}
+    for name, calibration in analysis.calibrations.items():
+        key, known = ("calibrations", name), [*simulated, *map(analysis.process_of, simulated)]
+        yield from _unknown((*key, "samples"), "simulated sample or process", calibration.samples, known)
+        if not simulated:
+            yield Problem(key, "needs a simulated sample to train on; add one")
+        if name in taken or name == "score" or not name.isidentifier():
+            yield Problem(key, "becomes a variable, so it needs a new name of letters, digits and '_'")
 
 
 def _check_names(analysis: Analysis) -> Iterator[Problem]:

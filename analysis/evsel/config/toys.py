@@ -30,6 +30,12 @@ TOY_SETS = {
     "rare_signal": ToySet("gaussian:write_rare_signal", _TWO_CLASSES),
     "wine": ToySet("classic:write_wine", ("cultivar_0", "cultivar_1", "cultivar_2")),
     # Regression
+    "calorimeter": ToySet("regression:write_calorimeter", ("beam",)),
+    "collinear": ToySet("regression:write_collinear", ("points",)),
+    "diabetes": ToySet("regression:write_diabetes", ("patients",)),
+    "extrapolation": ToySet("regression:write_extrapolation", ("measured", "beyond")),
+    "sine": ToySet("regression:write_sine", ("points",)),
+    "prices": ToySet("regression:write_prices", ("houses",)),
     # Exploration
     "iris": ToySet("classic:write_iris", ("setosa", "versicolor", "virginica")),
     "digits": ToySet("classic:write_digits", tuple(f"digit_{digit}" for digit in range(10))),

@@ -1,5 +1,6 @@
 """The names and codes of an event table's columns."""
 
+from evsel.arrays import Array
 from evsel.events.recipe import Variation
 
 ENTRY = "entry"
@@ -13,7 +14,15 @@ BLIND = "blind"
 STAGE = "stage"
 """In a data file's ledger: twice the number of cuts passed, plus one if the next was unknown."""
 
+PRESELECTION = ""
+"""Stands for a region that holds all preselected events. Nothing blinds it, so it is for simulation alone."""
+
 FAILS, PASSES, UNKNOWN = 0, 1, 2
+
+
+def coded(passes: Array, unknown: Array | None) -> Array:
+    """A decision as `FAILS`, `PASSES` or `UNKNOWN`."""
+    return passes.view("u1") if unknown is None else passes + unknown.view("u1") * UNKNOWN
 
 
 def identifier(number: int) -> str:
@@ -23,7 +32,7 @@ def identifier(number: int) -> str:
 
 def region(name: str) -> str:
     """Whether an event passes the preselection and lies in a region."""
-    return f"region {name}"
+    return PRESELECTED if name == PRESELECTION else f"region {name}"
 
 
 def category(name: str) -> str:
@@ -37,7 +46,7 @@ def value(expression: str) -> str:
 
 
 def factor(expression: str) -> str:
-    """The transfer factor of a background from data."""
+    """In double precision: a transfer factor, a calibration's target, or part of a late expression."""
     return f"factor {expression}"
 
 

@@ -16,7 +16,12 @@ def find_leaks(analysis: Analysis, program: Program) -> Iterator[Problem]:
     """Features that use a weight or an id, or that tell a background's source region from its target."""
     if not analysis.classifiers:
         return
-    features = {name: program.nominal.values[columns.value(name)] for name in analysis.all_features}
+    values = program.nominal.values
+    names = [
+        *analysis.all_features,
+        *(name for each in analysis.calibrations.values() for name in each.features),
+    ]
+    features = {name: values[columns.value(name)] for name in names if columns.value(name) in values}
     forbidden = {
         branch: "a weight"
         for name, bound in program.nominal.weights.items()

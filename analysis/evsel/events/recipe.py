@@ -5,7 +5,7 @@ from __future__ import annotations
 import importlib.machinery
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -35,6 +35,15 @@ class Variation:
 
 
 @dataclass(frozen=True)
+class Late:
+    """The expressions that use a calibration."""
+
+    regions: dict[str, Written] = field(default_factory=dict)
+    blind: Written | None = None
+    values: dict[str, Written] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
 class Recipe:
     """The expressions of one sample, each with the setting that it came from."""
 
@@ -57,6 +66,7 @@ class Recipe:
     cross_section: PerFile | None
     max_entries: int | None
     """How much of each file a trial reads."""
+    late: Late = field(default_factory=Late)
 
     def key(self) -> str:
         """A digest of all that decides the content of the sample's event tables."""
@@ -73,7 +83,7 @@ class Recipe:
                 self.cross_section,
                 self.max_entries,
             ],
-            [definitions.objects, definitions.missing, definitions.defaults],
+            [definitions.objects, definitions.missing, definitions.calibrations, definitions.defaults],
             {name: define for name, (_, define) in definitions.defines.items()},
             list(map(file_digest, user_code(definitions))),
         )
@@ -91,7 +101,7 @@ def recipe_for(settings: Settings, name: str) -> Recipe:
     }
     defines |= {key: ((*own, "define", key), text) for key, text in sample.define.items()}
     values = {text: Written(key, text) for text, key in analysis.plotted_keys.items()}
-    return Recipe(
+    recipe = Recipe(
         sample=name,
         is_data=sample.role == "data",
         tree=tree,
@@ -118,6 +128,37 @@ def recipe_for(settings: Settings, name: str) -> Recipe:
         sum_of_weights=None if isinstance(sample.sum_of_weights, float) else sample.sum_of_weights,
         cross_section=sample.cross_section_pb if isinstance(sample.cross_section_pb, PerFile) else None,
         max_entries=analysis.max_events and -(-analysis.max_events // max(len(settings.files[name]), 1)),
+    )
+    return _with_calibrations(recipe, analysis) if analysis.calibrations else recipe
+
+
+def _with_calibrations(recipe: Recipe, analysis: Analysis) -> Recipe:
+    """Set the late expressions aside, and store what they and the calibrations need."""
+    from evsel.expressions.late import Lateness
+
+    definitions = replace(recipe.definitions, calibrations=tuple(analysis.calibrations))
+    lateness = Lateness(definitions)
+    late = Late(
+        {name: each for name, each in recipe.regions.items() if lateness.is_late(each)},
+        recipe.blind if recipe.blind and lateness.is_late(recipe.blind) else None,
+        {name: each for name, each in recipe.values.items() if lateness.is_late(each)},
+    )
+    values = {name: each for name, each in recipe.values.items() if name not in late.values}
+    waiting = [*late.regions.values(), *late.values.values(), *filter(None, [late.blind])]
+    factors = recipe.factors | {part.text: part for each in waiting for part in lateness.inputs(each)}
+    for name, calibration in analysis.calibrations.items():
+        for i, text in enumerate(calibration.features):
+            values.setdefault(text, Written(("calibrations", name, "features", i), text))
+        if recipe.sample in analysis.calibrated_on(calibration):
+            factors[calibration.target] = Written(("calibrations", name, "target"), calibration.target)
+    return replace(
+        recipe,
+        definitions=definitions,
+        regions={name: each for name, each in recipe.regions.items() if name not in late.regions},
+        blind=None if late.blind else recipe.blind,
+        values=values,
+        factors=factors,
+        late=late,
     )
 
 

@@ -158,11 +158,7 @@ class _Chunk:
             rows[columns.WEIGHT] = self._weight(frame, variant.weights, alive if like else None)
         for name, cut in variant.decisions.items():
             if moved or (like and cut != like.decisions[name]):
-                passes, unknown = _decide(frame, cut, alive)
-                codes = (
-                    passes.view(np.uint8) if unknown is None else passes + unknown * np.uint8(columns.UNKNOWN)
-                )
-                rows[name] = codes * alive
+                rows[name] = columns.coded(*_decide(frame, cut, alive)) * alive
         for name, bound in variant.values.items():
             if like is None or bound != like.values[name]:
                 rows[name] = self._value(frame, name, bound, alive if like is None else None)

@@ -87,10 +87,13 @@ def _to_numpy(column: Any) -> Array:
 
 
 class Table:
-    """The rows of some pieces, end to end. Columns are mapped from disk and joined on demand."""
+    """The rows of some pieces, end to end. Columns are mapped from disk and joined on demand.
 
-    def __init__(self, paths: Sequence[Path]) -> None:
-        tables = []
+    The tables `beside` have further columns of the same rows.
+    """
+
+    def __init__(self, paths: Sequence[Path], beside: Sequence[Table] = ()) -> None:
+        self._beside, tables = beside, []
         for path in paths:
             with pa.memory_map(str(path)) as source:
                 tables.append(pa.ipc.open_file(source).read_all())
@@ -102,9 +105,11 @@ class Table:
 
     def is_changed(self, name: str, variation: Variation | None) -> bool:
         """Whether a variation has its own values of a column."""
-        return variation is not None and any(
-            columns.varied(name, variation) in names for _, names in self._runs
-        )
+        return variation is not None and self.has(columns.varied(name, variation))
+
+    def has(self, name: str) -> bool:
+        """Whether any rows have a column."""
+        return any(name in names for _, names in self._runs) or any(each.has(name) for each in self._beside)
 
     def changes_anything(self, variation: Variation) -> bool:
         """Whether a variation has its own values of any column."""
@@ -113,6 +118,9 @@ class Table:
 
     def column(self, name: str, variation: Variation | None = None) -> Array:
         """A read-only column."""
+        for table in self._beside:
+            if table.has(name):
+                return table.column(name, variation)
         return self._joined(name, variation if self.is_changed(name, variation) else None)
 
 

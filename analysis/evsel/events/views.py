@@ -24,8 +24,7 @@ from evsel.events.folds import FoldRule
 from evsel.events.normalisation import normalise
 from evsel.events.recipe import Variation
 from evsel.events.reweighting import reweighted, reweighting_shares
-from evsel.events.scores import Scores
-from evsel.events.tables import Table
+from evsel.events.scores import Scores, Shelf
 from evsel.events.variations import scale_of, systematic_shares
 from evsel.events.view import Part, View
 from evsel.records.selection import Cut
@@ -44,6 +43,7 @@ class Events:
         folder: Path,
         scores: Mapping[str, Scores] | None = None,
         fold_rule: FoldRule | None = None,
+        beside: Sequence[Path] = (),
     ) -> None:
         self.analysis, self.catalogue, self.folder = analysis, catalogue, folder
         self.scores, self.fold_rule = scores or {}, fold_rule
@@ -59,7 +59,8 @@ class Events:
         self._normalised_in = normalised_in(analysis)
         self._factors = functools.cache(functools.partial(solve_factors, self))
         self.extrapolation = functools.cache(self._fit_sidebands)
-        self.table = functools.cache(self._open)
+        self.shelf = Shelf(catalogue, folder, beside)
+        self.table = functools.cache(self.shelf.table)
         self.folds = functools.cache(self._assign_folds)
         self._part = functools.lru_cache(maxsize=256)(self._select)
 
@@ -153,9 +154,6 @@ class Events:
                 codes = self.table(name).column(columns.region(SIGNAL_REGION))[tables.copies]
                 count -= int(np.count_nonzero(codes == columns.PASSES))
         return count
-
-    def _open(self, sample: str) -> Table:
-        return Table([piece.path(self.folder) for piece in self.catalogue.samples[sample].pieces])
 
     def _assign_folds(self, sample: str) -> Integers:
         assert self.fold_rule is not None

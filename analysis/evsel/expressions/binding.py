@@ -125,6 +125,11 @@ class Scope:
 
     def lookup(self, name: str) -> Term:
         """What a name means."""
+        if name in self.definitions.calibrations:
+            raise ExpressionError(
+                f"the calibration {name!r} is trained after the preselection, so only features, regions, "
+                "categories, 'blind' and variables can use it; if you mean a branch, rename the calibration"
+            )
         if self.is_defined(name):
             return self._substitute(name) if name in self.substitutes else self._defined(name)
         if self.is_branch(name):

@@ -26,3 +26,5 @@ class Definitions:
     missing: list[float] | dict[str, list[float]] = field(default_factory=list)
     defaults: Mapping[str, str] = field(default_factory=dict)
     folders: tuple[str, ...] = ()
+    calibrations: tuple[str, ...] = ()
+    """Names that have no value yet while the files are read."""

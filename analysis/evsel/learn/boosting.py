@@ -148,8 +148,9 @@ def _boost_on_all(params: Params, x: Floats, is_signal: Mask, weight: Floats, tu
 
 
 def _boost_until_no_gain(params: Params, x: Floats, is_signal: Mask, weight: Floats) -> bytes:
-    held = held_back(is_signal, HELD_BACK, np.random.default_rng(params["seed"]))
-    if held[is_signal].sum() == 0 or held[~is_signal].sum() == 0:
+    groups = is_signal if is_signal.dtype == bool else np.zeros(len(weight), bool)
+    held = held_back(groups, HELD_BACK, np.random.default_rng(params["seed"]))
+    if len(np.unique(groups[held])) < len(np.unique(groups)):
         raise ValueError("there are too few events to hold some back for early_stopping_rounds")
     fitted, watched = (
         xgboost.DMatrix(x.T[rows], is_signal[rows], weight=weight[rows], nthread=1) for rows in (~held, held)

@@ -13,7 +13,7 @@ from scipy.special import expit, logit
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from evsel.arrays import Array, Floats, Mask
+from evsel.arrays import Array, Floats
 from evsel.learn import ubjson
 from evsel.learn.contract import Learner, checked_weights
 from evsel.learn.trees import Tree, TreeSum, UnsupportedTreeError
@@ -49,7 +49,22 @@ class TreeEnsemble(Learner):
         self._lay_out()
         return self
 
-    def _grow(self, x: Floats, is_signal: Mask, weight: Floats, turns: Turns) -> bytes:
+    def fit_values(self, x: Floats, values: Floats, weight: Floats, turns: Turns) -> Self:
+        """Grow the trees on numbers in place of classes. `x` has the shape (n_features, n_rows)."""
+        self.n_features_in_, self.notes_ = len(x), []
+        self.model_ = self._grow(np.ascontiguousarray(x), values, weight.astype(np.float32), turns)
+        self._lay_out()
+        return self
+
+    def sums(self, x: Floats) -> Floats:
+        """The sum of the leaves that each column of `x` reaches; after `fit_values`, the prediction."""
+        if self._trees is None:
+            return score_with_xgboost(self.model_, x)
+        total = np.full(x.shape[1], self._start, np.float32)
+        self._trees.add_to(total, x)
+        return total
+
+    def _grow(self, x: Floats, is_signal: Array, weight: Floats, turns: Turns) -> bytes:
         raise NotImplementedError
 
     def get_booster(self) -> xgboost.Booster:
@@ -59,11 +74,8 @@ class TreeEnsemble(Learner):
 
     def score_columns(self, x: Floats) -> Floats:
         """The probability of signal for `x` of shape (n_features, n_rows)."""
-        if self._trees is None:
-            return score_with_xgboost(self.model_, x)
-        total = np.full(x.shape[1], self._start, np.float32)
-        self._trees.add_to(total, x)
-        return np.asarray(expit(total) if self._is_logistic else np.clip(total, 0, 1))
+        total = self.sums(x)
+        return np.asarray(expit(total) if self._is_logistic and self._trees else np.clip(total, 0, 1))
 
     def predict_proba(self, X: Array) -> Floats:
         """The probability of each of `classes_`."""

@@ -50,14 +50,20 @@ class Neighbours(Learner):
         pieces = np.array_split(X, math.ceil(len(X) * self.n_neighbors_ / VOTES_AT_ONCE))
         return np.concatenate([self._vote(piece) for piece in pieces])
 
-    def _vote(self, X: Floats) -> Floats:
+    def votes(self, X: Floats) -> tuple[Array, Floats]:
+        """For each row, the places of the nearest training events and the weight of each one's vote."""
         shape = (len(X), self.n_neighbors_)
         distance, nearest = (each.reshape(shape) for each in self._index.query(X, shape[1], p=self.p))
-        votes, label = self.weight_[nearest], self.label_[nearest]
+        votes = self.weight_[nearest]
         if self.weights == "distance":
             # As in scikit-learn, events at no distance alone decide.
             with np.errstate(divide="ignore"):
                 votes *= np.where(distance[:, :1] == 0, distance == 0, 1 / distance)
+        return nearest, votes
+
+    def _vote(self, X: Floats) -> Floats:
+        nearest, votes = self.votes(X)
+        label = self.label_[nearest]
         totals = np.column_stack([np.sum(votes * (label == c), axis=1) for c in range(len(self.classes_))])
         return np.asarray(totals / totals.sum(axis=1, keepdims=True))
 

@@ -64,6 +64,14 @@ def settings_of(base: Learning, candidate: dict[str, Any]) -> Learning:
     return base.model_copy(update={"params": base.params | params, "preprocess": preprocess, "search": None})
 
 
+def searched(task: Task, cut: CutSettings) -> tuple[SearchResult | None, list[Learning]]:
+    """The search, if the task has one, and the settings of each fold's model."""
+    if not task.settings.search:
+        return None, [task.settings] * task.data.n_folds
+    search = run_search(task, cut)
+    return search, [settings_of(task.settings, search.candidates[choice.best]) for choice in search.choices]
+
+
 def run_search(task: Task, cut: CutSettings) -> SearchResult:
     """Rank the candidates once for each fold, on events that are not of that fold."""
     search = task.settings.search

@@ -21,6 +21,7 @@ from sklearn.pipeline import Pipeline
 
 from evsel import storage
 from evsel.arrays import Floats, Integers
+from evsel.config.calibrations import REGRESSORS
 from evsel.config.models import KINDS
 from evsel.errors import EvselError, listing
 from evsel.learn.ensemble import TreeEnsemble, score_with_xgboost
@@ -32,7 +33,7 @@ PIPELINES = "pipelines.skops"
 BOOSTER = "fold_{}.ubj"
 LIBRARIES = ("evsel", "numpy", "sklearn", "skops", "xgboost")
 TRUSTED = [
-    *(kind.estimator for kind in KINDS.values()),
+    *(kind.estimator for kind in [*KINDS.values(), *REGRESSORS.values()]),
     *("evsel.learn.flattening.Flattener", "evsel.learn.linear.Standardiser"),
     *("evsel.learn.preprocess.BestColumns", "evsel.learn.preprocess.Components"),
     *("evsel.learn.wrappers.OneAgainstRest", "evsel.learn.wrappers.Resampled"),

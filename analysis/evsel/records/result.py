@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from evsel.records.backgrounds import Backgrounds
+from evsel.records.calibration import CalibrationResult
 from evsel.records.checks import Findings
 from evsel.records.comparison import Pair
 from evsel.records.counts import Correlations, CutflowRow, Distribution, Shapes
@@ -29,6 +30,7 @@ class Survey:
     comparisons: dict[str, list[Comparison]]
     """The shape tests of the features in each control region; `RegionResult` includes them."""
     warnings: list[str]
+    calibrations: dict[str, CalibrationResult] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -80,7 +80,9 @@ def _of_classifiers(result: Result, look: Look) -> Iterator[Plot]:
 
 
 def _of_distributions(distributions: list[Distribution], look: Look) -> Iterator[Plot]:
-    folders = distinct_names((record.region for record in distributions), reserved=("shapes", "cut"))
+    folders = distinct_names(
+        (record.region for record in distributions), reserved=("shapes", "calibrations", "cut")
+    )
     names: defaultdict[str, Names] = defaultdict(Names)
     for record in sorted(distributions, key=lambda record: (not record.is_score, record.stage == "after")):
         is_after = record.stage == "after"

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from evsel.config.classifiers import Learning
 from evsel.config.loader import Settings
-from evsel.errors import Problem
+from evsel.errors import Key, Problem, SettingsError
+from evsel.events.recipe import recipe_for
 from evsel.learn.models import check_model
 
 
@@ -26,8 +28,18 @@ def find_problems(settings: Settings, *, cores: int) -> list[Problem]:
 
 
 def check_models(settings: Settings) -> list[Problem]:
-    """Check each model's class and parameters."""
-    classifiers = settings.analysis.classifiers.items()
-    return [
-        p for name, each in classifiers for p in check_model(("classifiers", name), each, settings.folders)
+    """Check each model's class and parameters, and the expressions that use calibrations."""
+    analysis = settings.analysis
+    models: dict[Key, Learning] = {("classifiers", name): each for name, each in analysis.classifiers.items()}
+    models |= {("calibrations", name): each for name, each in analysis.calibrations.items()}
+    problems = [
+        problem for key, each in models.items() for problem in check_model(key, each, settings.folders)
     ]
+    for sample in settings.files if analysis.calibrations else ():
+        from evsel.events.calibrated import LateProgram
+
+        try:
+            LateProgram(recipe_for(settings, sample))
+        except SettingsError as error:
+            problems += error.problems
+    return problems

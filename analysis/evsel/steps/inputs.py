@@ -9,8 +9,9 @@ from evsel.events.catalogue import Catalogue
 from evsel.events.folds import FoldRule
 from evsel.events.scores import Scores
 from evsel.events.views import Events
+from evsel.records.calibration import CalibrationResult
 from evsel.records.training import Training
-from evsel.steps.plan import SCORES, TABLES, TRAINED, Plan
+from evsel.steps.plan import COLUMNS, PREPARED, SCORES, TABLES, TRAINED, Plan
 from evsel.storage import digest, load
 
 
@@ -22,6 +23,14 @@ class Trained:
     fold_rule: FoldRule
 
 
+@dataclass(frozen=True)
+class Prepared:
+    """What comes between the event tables and the classifiers, which then take its folds."""
+
+    fold_rule: FoldRule
+    calibrations: dict[str, CalibrationResult]
+
+
 def open_events(plan: Plan, *, scored: bool = False, reweighted: Path | None = None) -> Events:
     """The events of a plan; no step gets them while a control region would show blinded ones.
 
@@ -31,7 +40,11 @@ def open_events(plan: Plan, *, scored: bool = False, reweighted: Path | None = N
     folders = plan.classifiers if scored else {}
     scores = {name: Scores(catalogue, folder / SCORES) for name, folder in folders.items()}
     rule = next((load(Trained, folder / TRAINED).fold_rule for folder in folders.values()), None)
-    events = Events(plan.analysis, catalogue, TABLES, scores, rule)
+    if plan.prepared:
+        rule = load(Prepared, plan.prepared / PREPARED).fold_rule
+    events = Events(
+        plan.analysis, catalogue, TABLES, scores, rule, [plan.prepared / COLUMNS] if plan.prepared else []
+    )
     if root := reweighted or plan.reweighted:
         paths = {name: root / digest(name) for name in plan.analysis.reweight}
         events.reweightings = {

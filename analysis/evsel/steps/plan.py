@@ -23,6 +23,8 @@ TABLES = CACHE / "tables"
 PLOTS = CACHE / "plots"
 MODELS, SCORES, TRAINED = "models", "scores", "trained.json"
 """The content of a classifier's folder."""
+PREPARED, COLUMNS = "prepared.json", "columns"
+"""The content of the calibrations' folder, beside `MODELS`."""
 
 _LOOK: dict[str, Any] = {
     "name": True,
@@ -72,6 +74,8 @@ class Plan:
     catalogue: Path
     reweighted: Path | None
     """The folder of the factors of `reweight`, if there is any."""
+    prepared: Path | None
+    """The folder of the calibrations, if there are any."""
     classifiers: dict[str, Path]
     """A folder for each, with its models and scores."""
     trained: Path
@@ -152,18 +156,26 @@ def make_plan(settings: Settings) -> Plan:
         / digest(events, without(_LOOK, _NOT_TRAINED_ON), _learning(settings, classifier))
         for name, classifier in analysis.classifiers.items()
     }
+    late = [recipe_for(settings, name).late for name in settings.files if analysis.calibrations]
+    prepared = digest(events, without(_LOOK, _NOT_TRAINED_ON), late) if analysis.calibrations else None
     result = digest(events, without(_LOOK), classifiers)
     survey = digest(
-        events, without(_LOOK, _CLASSIFYING), bool(classifiers), analysis.blinding, _listed(analysis)
+        events,
+        without(_LOOK, _CLASSIFYING),
+        bool(classifiers),
+        analysis.blinding,
+        _listed(analysis),
+        prepared,
     )
     survey = result if analysis.blinding == "above_cut" else survey
     probes = digest(classifiers, analysis.use, analysis.checks, analysis.all_features)
-    reweighted = analysis.reweight and digest(events, without(_LOOK, _CLASSIFYING, _NOT_TRAINED_ON))
+    reweighted = analysis.reweight and digest(events, without(_LOOK, _CLASSIFYING, _NOT_TRAINED_ON), prepared)
     records = CACHE / "records"
     return Plan(
         settings,
         catalogue=records / f"catalogue-{events}.json",
         reweighted=CACHE / "reweighted" / reweighted if reweighted else None,
+        prepared=CACHE / "prepared" / prepared if prepared else None,
         classifiers=classifiers,
         trained=records / f"trained-{digest(sorted(classifiers.values()))}",
         probes=records / f"probes-{probes}.json" if classifiers and analysis.checks.are_wanted else None,

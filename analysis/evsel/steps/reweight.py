@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +20,7 @@ from evsel.events.views import Events
 from evsel.learn.reweighting import fit_density_ratio
 from evsel.parallel import in_threads
 from evsel.steps.inputs import open_events
-from evsel.steps.plan import TABLES, Plan
+from evsel.steps.plan import Plan
 from evsel.storage import atomically, digest
 
 _FOLDS = FoldRule(n_folds=5, seed=0, edges={}, other_edges=[0.2, 0.4, 0.6, 0.8])
@@ -67,7 +68,15 @@ def _fit(events: Events, name: str, folder: Path, cores: int) -> None:
 
     own = Catalogue({each: events.catalogue.samples[each] for each in reweighted_by(events.analysis, name)})
     variations = list(events.variations)
-    write_scores(factors, variables, _FOLDS, own, variations, tables=TABLES, folder=folder, cores=cores)
+    write_scores(
+        factors,
+        variables,
+        _FOLDS,
+        replace(events.shelf, catalogue=own),
+        variations,
+        folder=folder,
+        cores=cores,
+    )
 
 
 def _refuse_few(name: str, region: str, original: View, wanted: View) -> None:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
 from evsel.config.analysis import SIGNAL_REGION
@@ -11,15 +13,16 @@ from evsel.records.counts import Correlations
 from evsel.records.result import Survey
 from evsel.stats.binning import thinned
 from evsel.stats.correlation import correlation_matrix
-from evsel.steps.inputs import open_events
-from evsel.steps.plan import Plan
+from evsel.steps.inputs import Prepared, open_events
+from evsel.steps.plan import PREPARED, Plan
 from evsel.steps.tallies import cautions
+from evsel.steps.tallies.calibrations import about_calibrations, with_outside
 from evsel.steps.tallies.cutflow import cutflow
 from evsel.steps.tallies.cutting import set_cuts
 from evsel.steps.tallies.distributions import distributions
 from evsel.steps.tallies.region import Quantity, Region
 from evsel.steps.tallies.validation import compare_shapes, is_tested, tested_variables
-from evsel.storage import save
+from evsel.storage import load, save
 
 _CORRELATED_EVENTS = 100_000
 
@@ -29,7 +32,12 @@ def run(plan: Plan, *, cores: int) -> None:
     events = open_events(plan, scored=plan.analysis.blinding == "above_cut")
     if events.scores:
         set_cuts(events)
-    save(survey(events), plan.survey)
+    found = survey(events)
+    if plan.prepared:
+        calibrations = with_outside(events, load(Prepared, plan.prepared / PREPARED).calibrations)
+        warnings = [*found.warnings, *about_calibrations(calibrations)]
+        found = replace(found, calibrations=calibrations, warnings=warnings)
+    save(found, plan.survey)
 
 
 def survey(events: Events) -> Survey:

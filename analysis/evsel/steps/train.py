@@ -13,11 +13,11 @@ from evsel.events.views import Events
 from evsel.learn import store
 from evsel.learn.diagnosis import describe
 from evsel.learn.fitting import reproducibly
-from evsel.learn.search import run_search, settings_of
+from evsel.learn.search import searched
 from evsel.learn.training import train
 from evsel.steps.check import check_models
 from evsel.steps.inputs import Trained, open_events
-from evsel.steps.plan import MODELS, SCORES, TABLES, TRAINED, Plan
+from evsel.steps.plan import MODELS, SCORES, TRAINED, Plan
 from evsel.steps.tallies.cutflow import cutflow_in_words
 from evsel.steps.training_sets import classifier_set, fold_rule, task_of
 from evsel.storage import atomically, save
@@ -47,8 +47,7 @@ def _train_one(plan: Plan, events: Events, name: str, folder: Path, cores: int) 
     classifier, rule = plan.analysis.classifiers[name], events.fold_rule
     assert rule is not None
     task = task_of(plan, classifier_set(events, name), classifier, cores)
-    search = run_search(task, plan.analysis.cut) if classifier.search else None
-    chosen = [settings_of(classifier, search.candidates[c.best]) for c in search.choices] if search else []
+    search, chosen = searched(task, plan.analysis.cut)
     models = train(task, chosen)
     with reproducibly():
         store.save(models, folder / MODELS, fold_rule=asdict(rule), trust=classifier.trusted)
@@ -56,9 +55,8 @@ def _train_one(plan: Plan, events: Events, name: str, folder: Path, cores: int) 
             models.score,
             models.inputs,
             rule,
-            events.catalogue,
+            events.shelf,
             list(events.variations),
-            tables=TABLES,
             folder=folder / SCORES,
             cores=cores,
         )

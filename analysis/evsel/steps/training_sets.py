@@ -30,6 +30,7 @@ def fold_rule(events: Events, region: str = SIGNAL_REGION) -> FoldRule:
     simulated = [name for name, sample in analysis.samples.items() if sample.is_simulated]
     if isinstance(analysis.folds, FoldsBy):
         names = [name for name, sample in analysis.samples.items() if sample.role != "data"]
+        names = simulated if region == columns.PRESELECTION else names
         given = events.together(names, region).column(columns.FOLD, np.int64)
         return folds_by_value(given, analysis.seed, held.fold if isinstance(held, HeldFold) else None)
     keys = {name: events.view(name, region).column(columns.KEY, np.uint64) for name in simulated}
@@ -55,6 +56,7 @@ def training_set(
     signals: Sequence[str],
     features: Sequence[str],
     spectators: Sequence[str] = (),
+    target: str | None = None,
 ) -> TrainingSet:
     """The events of each sample's view or, past the memory budget, fewer that stand for them."""
     analysis, rule, notes = events.analysis, events.fold_rule, []
@@ -83,6 +85,7 @@ def training_set(
         event=keys,
         spectators={name: view.values(name) for name in spectators},
         categorical=list(analysis.categorical),
+        target=view.column(target, np.float64) if target else None,
         notes=notes,
     )
 

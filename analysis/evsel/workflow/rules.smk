@@ -1,14 +1,15 @@
 # The rules of an evsel analysis. Every output's name holds a digest of what it depends on, so the
 # rules need no params: Snakemake sees a change as a missing file.
 
-from evsel.steps.plan import toy_files
+from evsel.steps.plan import PREPARED, toy_files
 from evsel.storage import code_version
 from evsel.workflow.start import cancel_timers, start
 from evsel.workflow.terminal import show_headline, show_mistakes
 
 PLAN, STEP = start(workflow)
 CORES = workflow.resource_settings.cores or 1
-PREPARED = [path for path in (PLAN.catalogue, PLAN.reweighted) if path]
+CALIBRATED = PLAN.prepared / PREPARED if PLAN.prepared else PLAN.catalogue
+READY = PLAN.reweighted or CALIBRATED
 TRAINED = [PLAN.trained] if PLAN.classifiers else []
 
 # On one machine, the survey and its plots run beside the training and fill the time that it leaves
@@ -63,7 +64,7 @@ if PLAN.reweighted:
 
     rule reweight:
         input:
-            PLAN.catalogue,
+            CALIBRATED,
         output:
             directory(PLAN.reweighted),
         threads: CORES
@@ -73,9 +74,23 @@ if PLAN.reweighted:
             "{STEP} reweight {threads}"
 
 
+if PLAN.prepared:
+
+    rule prepare:
+        input:
+            PLAN.catalogue,
+        output:
+            CALIBRATED,
+        threads: CORES
+        message:
+            "Calibrating"
+        shell:
+            "{STEP} prepare {threads}"
+
+
 rule train:
     input:
-        PREPARED,
+        READY,
     output:
         PLAN.trained,
     threads: CORES - 1 if IS_BESIDE else CORES
@@ -101,7 +116,7 @@ if PLAN.probes:
 
 rule survey:
     input:
-        PREPARED,
+        READY,
         TRAINED if PLAN.analysis.blinding == "above_cut" else [],
     output:
         PLAN.survey,

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from evsel.config.analysis import Analysis
 from evsel.records.result import Result
-from evsel.report.sections import backgrounds, channels, checks, comparison, models, systematics
+from evsel.report.sections import backgrounds, calibrations, channels, checks, comparison, models, systematics
 from evsel.report.sections.model import Section
 
 _SUBJECTS = [
+    calibrations.sections,
     channels.sections,
     comparison.sections,
     models.sections,

@@ -31,7 +31,7 @@ def sections(result: Result, analysis: Analysis) -> Iterator[Section]:
     for name, classifier in result.classifiers.items():
         training, stem = classifier.training, stems[name]
         if training.search:
-            blocks += _search(name, stem, training.search)
+            blocks += search_blocks(name, stem, training.search)
             summary.setdefault("search", {})[name] = _choices(training.search)
         if training.classification:
             blocks += _classes(name, stem, training.classification, Look.of(analysis))
@@ -97,7 +97,7 @@ def _choices(search: SearchResult) -> list[dict[str, Any]]:
     ]
 
 
-def _search(name: str, stem: str, search: SearchResult) -> Iterator[Block]:
+def search_blocks(name: str, stem: str, search: SearchResult) -> Iterator[Block]:
     n_folds, wins = len(search.choices), Counter(choice.best for choice in search.choices)
     ties = Counter(tie for choice in search.choices for tie in choice.ties)
     ((best, n_wins),) = wins.most_common(1)

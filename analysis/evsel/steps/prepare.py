@@ -1,0 +1,81 @@
+"""Fit what comes before the classifiers, and give every event its columns."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, replace
+from pathlib import Path
+
+import numpy as np
+
+from evsel.errors import EvselError, SettingsError
+from evsel.events import columns
+from evsel.events.calibrated import LateProgram
+from evsel.events.catalogue import Catalogue
+from evsel.events.recipe import recipe_for
+from evsel.events.views import Events
+from evsel.learn import store
+from evsel.learn.assessment import assess
+from evsel.learn.fitting import reproducibly
+from evsel.learn.scoring import FoldModels
+from evsel.learn.search import searched
+from evsel.learn.training import train
+from evsel.records.calibration import CalibrationResult
+from evsel.steps.check import check_models
+from evsel.steps.inputs import Prepared
+from evsel.steps.plan import COLUMNS, MODELS, PREPARED, TABLES, Plan
+from evsel.steps.training_sets import fold_rule, task_of, training_set
+from evsel.storage import atomically, load, save
+
+
+def run(plan: Plan, *, cores: int) -> None:
+    """Fill the plan's folder `prepared`."""
+    assert plan.prepared is not None
+    if problems := check_models(plan.settings):
+        raise SettingsError(problems)
+    events = Events(plan.analysis, load(Catalogue, plan.catalogue), TABLES)
+    # Regions can depend on calibrations, so the folds are shared out before them.
+    rule = events.fold_rule = fold_rule(events, columns.PRESELECTION)
+    with atomically(plan.prepared) as folder:
+        models, results = {}, {}
+        for name in plan.analysis.calibrations:
+            try:
+                models[name], results[name] = _calibrate(plan, events, name, folder / MODELS / name, cores)
+            except SettingsError:
+                raise
+            except EvselError as error:
+                raise SettingsError.at(("calibrations", name), str(error)) from error
+        scorers = {name: (each.features, each.score) for name, each in models.items()}
+        programs = {name: LateProgram(recipe_for(plan.settings, name)) for name in plan.settings.files}
+        with reproducibly():
+            events.shelf.write_beside(
+                lambda sample, table: programs[sample].columns(table, rule.assign(sample, table), scorers),
+                folder / COLUMNS,
+                cores=cores,
+                title="Calibrating",
+            )
+        save(Prepared(rule, results), folder / PREPARED)
+
+
+def _calibrate(
+    plan: Plan, events: Events, name: str, folder: Path, cores: int
+) -> tuple[FoldModels, CalibrationResult]:
+    settings, views, n_absent = plan.analysis.calibrations[name], {}, 0
+    target = columns.factor(settings.target)
+    for sample in plan.analysis.calibrated_on(settings):
+        view = events.view(sample, columns.PRESELECTION)
+        views[sample] = view.where(~np.isnan(view.column(target, np.float64)))
+        n_absent += len(view) - len(views[sample])
+    if not any(views.values()):
+        raise EvselError("no preselected event has a value of the target; check 'target' and 'samples'")
+    data = training_set(events, views, [], settings.features, target=target)
+    if n_absent:
+        data = replace(
+            data, notes=[*data.notes, f"{n_absent:,} events without a target were not trained on."]
+        )
+    task = task_of(plan, data, settings, cores)
+    search, chosen = searched(task, plan.analysis.cut)
+    models = train(task, chosen)
+    assert events.fold_rule is not None
+    with reproducibly():
+        store.save(models, folder, fold_rule=asdict(events.fold_rule))
+        return models, assess(task, models, search, chosen[-1])
