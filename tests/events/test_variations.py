@@ -57,6 +57,29 @@ def test_kinematic_variation_equals_frozen_models_on_shifted_events(study, event
         assert getattr(result.systematics["jes"], side)["b"] == pytest.approx(expected, rel=1e-12)
 
 
+def test_kinematic_variation_equals_a_nominal_run_on_files_shifted_by_hand(study, events):
+    """The shifted file is read as a sample that is not trained on, so it meets the same models and cut."""
+    b = events["b"]
+    study.tree("shifted.root", **(b | {"Jet_pt": b["Jet_pt"] * 0.9, "met": b["met"] + 5}))
+    systematics = {
+        "jes": {"up": {"Jet_pt": "Jet_pt * 0.9", "met": "met + 5"}, "samples": "b"},
+        "by hand": {"up_sample": "shifted"},
+    }
+    samples = SAMPLES | {"shifted": sample("background", "shifted.root", replaces="b")}
+    result = study.run(samples=samples, systematics=systematics, **SELECTION)
+    assert result.systematics["jes"] == result.systematics["by hand"]
+    assert result.systematics["jes"].up["b"] != pytest.approx(
+        count(result, "b", stage="after").value, rel=0.05
+    )
+    opened = study.events()
+    nominal, varied = (
+        set(opened.together(["b"], "signal", v).column("entry")) for v in (None, Variation("jes"))
+    )
+    preselected = (b["met"] > 10) & ak.to_numpy(ak.sum(b["Jet_pt"] > 30, axis=1) >= 2)
+    assert len(nominal - varied) > 50
+    assert np.count_nonzero(~preselected[list(varied)]) > 50
+
+
 def test_variations_change_no_nominal_number(study, events):
     plain = study.run(samples=SAMPLES, **SELECTION)
     varied = study.run(samples=SAMPLES, systematics={"jes": {"up": {"Jet_pt": "Jet_pt * 1.3"}}}, **SELECTION)

@@ -12,6 +12,8 @@ from evsel.config.base import Expression, Model, Number, OneOrMore, Text, Whole,
 from evsel.config.calibrations import Calibrating, Calibration
 from evsel.config.classifiers import Classifying
 from evsel.config.cut import Measuring
+from evsel.config.eras import GOOD_LUMINOSITY, Recorded
+from evsel.config.friends import Friends
 from evsel.config.samples import Role, Sample
 from evsel.config.selection import Define, Object
 from evsel.config.systematics import Systematic, Varying
@@ -69,7 +71,7 @@ Missing = Annotated[
 ]
 
 
-class Analysis(Reweighting, Calibrating, Varying, Measuring, Classifying):
+class Analysis(Reweighting, Calibrating, Varying, Recorded, Measuring, Classifying):
     """An analysis. Only `name` and `samples` are always needed."""
 
     name: Text = setting("Results go to `results/<name>/`.", max_length=100)
@@ -77,7 +79,7 @@ class Analysis(Reweighting, Calibrating, Varying, Measuring, Classifying):
         "The samples by name, or the YAML file that holds them.", min_length=1
     )
     tree: Text | None = setting("The TTree or RNTuple. May be omitted where a file holds only one.", None)
-    luminosity_inv_fb: Number | None = setting("The integrated luminosity.", None, gt=0)
+    friends: Friends = setting("Trees with more branches for the same entries.", [])
     seed: Whole = setting("Seeds the folds and the training.", 1, ge=0, lt=2**31)
     event_id: Annotated[list[Expression], OneOrMore] = setting(
         "What identifies an event. Omitted: the file and the entry.", []
@@ -130,6 +132,11 @@ class Analysis(Reweighting, Calibrating, Varying, Measuring, Classifying):
         if SIGNAL_REGION in self.regions or not self.regions or self.named("signal"):
             return {SIGNAL_REGION: "true", **self.regions}
         return self.regions
+
+    @property
+    def cut_names(self) -> list[str]:
+        """The rows of the cutflow after the first."""
+        return [*([GOOD_LUMINOSITY] if self.certifies_data else []), *self.preselection]
 
     @property
     def blinding(self) -> Literal["none", "region", "above_cut", "expression"]:
@@ -185,7 +192,12 @@ class Analysis(Reweighting, Calibrating, Varying, Measuring, Classifying):
 
     def trained_on(self, role: Role) -> list[str]:
         """The samples of one class of the training."""
-        return [name for name, s in self.samples.items() if s.role == role and s.training != "never"]
+        own = {name: sample for name, sample in self.samples.items() if sample.replaces is None}
+        return [name for name, sample in own.items() if sample.role == role and sample.training != "never"]
+
+    def source_of(self, name: str) -> str:
+        """The sample that an alternative replaces; any other stands for itself."""
+        return self.samples[name].replaces or name
 
     def expand(self, names: list[str]) -> list[str]:
         """The samples that a list of sample and process names stands for."""
@@ -193,9 +205,12 @@ class Analysis(Reweighting, Calibrating, Varying, Measuring, Classifying):
 
     def touched_by(self, systematic: Systematic) -> list[str]:
         """The samples on which a systematic acts directly."""
-        if systematic.samples is None:
-            return [name for name, sample in self.counted.items() if sample.is_simulated]
-        return self.expand(systematic.samples)
+        if systematic.alternatives:
+            sources = [s.replaces for name, s in self.samples.items() if name in systematic.alternatives]
+            return [name for name in self.counted if name in sources]
+        simulated = [name for name, sample in self.counted.items() if sample.is_simulated]
+        names = simulated if systematic.samples is None else self.expand(systematic.samples)
+        return [name for name in names if not systematic.eras or self.samples[name].era in systematic.eras]
 
     def calibrated_on(self, calibration: Calibration) -> list[str]:
         """The samples that a calibration trains on."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -13,14 +13,16 @@ from evsel.config.layers import Layers
 from evsel.config.origins import Origins
 from evsel.config.paths import find_files, locate
 from evsel.config.references import check_references
+from evsel.config.side_files import find_side_files
 from evsel.config.validation import validate
 from evsel.errors import EvselError, Problem
 
 _TRIAL = "-trial"
 _ECHOES = {
-    "samples": ("a classifier needs a", "a background from"),
+    "samples": ("a classifier needs a", "a background from", "has no "),
     "features": ("a classifier needs 'features'",),
     "luminosity_inv_fb": ("is required by",),
+    "eras": ("is required by", "needs an 'era'", "no era", "is not the sum of"),
     "classifiers": ("no classifier",),
     "tree": ("name one with",),
     "cut": ("belongs to the criterion", "'s_over_sqrt_b' needs"),
@@ -41,6 +43,8 @@ class Settings:
     toy_folder: str | None
     problems: list[Problem]
     """All mistakes that show without opening an event file. With any, nothing may run."""
+    side_files: dict[str, str] = field(default_factory=dict)
+    """By their spelt keys, the absolute paths of corrections, luminosity lists and folders of friends."""
 
 
 def load_settings(path: Path, overrides: Mapping[str, Any] | None = None) -> Settings:
@@ -72,9 +76,13 @@ def load_settings(path: Path, overrides: Mapping[str, Any] | None = None) -> Set
             key = ("samples", name, "files")
             files[name], absent = find_files(key, sample.files, origins.folder(key), promised)
             problems += absent
+    side_files, absent = find_side_files(analysis, files, origins)
+    problems += absent
     beside = [file.parent for file in (path, *layers.files)]
     folders = list(dict.fromkeys(str(folder.resolve()) for folder in (*beside, Path())))
-    return Settings(analysis, origins, files, folders, str(toy_folder) if toy_folder else None, problems)
+    return Settings(
+        analysis, origins, files, folders, str(toy_folder) if toy_folder else None, problems, side_files
+    )
 
 
 def without_echoes(found: list[Problem], earlier: list[Problem]) -> list[Problem]:

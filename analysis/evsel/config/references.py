@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from evsel.config.analysis import SIGNAL_REGION, Analysis
 from evsel.config.classifiers import BEST, FoldsBy, HeldFold
+from evsel.config.consistency import check_consistency
 from evsel.config.cut import CutSettings
 from evsel.config.estimates import check_estimates
 from evsel.config.samples import Ratio, Sample
@@ -16,6 +17,7 @@ def check_references(analysis: Analysis) -> list[Problem]:
     """Find names that nothing defines, and settings that need another."""
     problems = [*_check_training(analysis), *_check_names(analysis), *_check_systematics(analysis)]
     problems += _check_calibrations(analysis)
+    problems += check_consistency(analysis)
     for name, sample in analysis.samples.items():
         if sample.cross_section_pb is not None and analysis.luminosity_inv_fb is None:
             problems.append(Problem(("luminosity_inv_fb",), "is required by 'cross_section_pb'; add it"))

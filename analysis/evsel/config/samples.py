@@ -8,6 +8,7 @@ from pydantic import Tag, model_validator
 
 from evsel.config.backgrounds import Sidebands
 from evsel.config.base import Expression, Model, OneOrMore, Positive, Text, Whole, setting, variant
+from evsel.config.friends import Friends
 from evsel.config.selection import Define
 
 Role = Literal["signal", "background", "data"]
@@ -88,8 +89,8 @@ Factor = Annotated[
 ]
 
 _NORMALISATIONS = ("cross_section_pb", "yield", "normalised")
-_OF_SIMULATION = (*_NORMALISATIONS, "sum_of_weights", "generator_weight", "weights")
-_OF_FILES = ("files", "where", "tree", "event_id", "define")
+_OF_SIMULATION = (*_NORMALISATIONS, "sum_of_weights", "generator_weight", "weights", "replaces")
+_OF_FILES = ("files", "where", "tree", "event_id", "define", "era", "friends")
 
 
 class Sample(Model):
@@ -118,6 +119,11 @@ class Sample(Model):
     training: Literal["also", "only", "never"] = setting(
         "`only`: trained on, but in no yield. `never`: in the yields, but not trained on.", "also"
     )
+    replaces: Text | None = setting(
+        "Makes it an alternative to this sample, which counts only where a systematic names it.", None
+    )
+    era: Text | None = setting("One of the analysis's `eras`.", None)
+    friends: Friends | None = setting("Replaces the analysis's.", None)
     process: Text | None = setting("Samples of one process are stacked and listed together.", None)
     label: Text | None = setting("The name of the process in plots; `$...$` is maths.", None)
     colour: Text | None = setting("The colour of the process, as matplotlib spells it.", None)
@@ -137,7 +143,7 @@ class Sample(Model):
     @property
     def is_counted(self) -> bool:
         """Whether the sample is part of the prediction or of the data."""
-        return self.training != "only"
+        return self.training != "only" and self.replaces is None
 
     @property
     def has_unknown_yield(self) -> bool:

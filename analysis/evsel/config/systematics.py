@@ -61,8 +61,12 @@ class Systematic(Model):
     down: dict[Text, Expression] | None = setting(
         "The same for the other side. A side that is omitted mirrors the other.", None, min_length=1
     )
-    up_sample: Text | None = setting("Replaces each sample that has it under `alternatives`.", None)
-    down_sample: Text | None = setting("The same for the other side. Omitted: the mirror image.", None)
+    up_sample: Annotated[list[Text], OneOrMore] = setting(
+        "Alternative samples. Each takes the place of the sample that it `replaces`.", []
+    )
+    down_sample: Annotated[list[Text], OneOrMore] = setting(
+        "The same for the other side. A side that is omitted mirrors the other.", []
+    )
     envelope: Expression | None = setting(
         "A list of factors on each event's weight, such as `LHEScaleWeight`.", None
     )
@@ -83,7 +87,7 @@ class Systematic(Model):
     @property
     def alternatives(self) -> list[str]:
         """The names of the alternative samples that it uses."""
-        return [name for name in (self.up_sample, self.down_sample) if name]
+        return [*self.up_sample, *self.down_sample]
 
     @model_validator(mode="after")
     def _has_one_kind(self) -> Self:
@@ -93,6 +97,10 @@ class Systematic(Model):
                 "a systematic needs either 'scale', or 'up' and 'down', or 'up_sample' and 'down_sample', "
                 "or 'envelope'"
             )
+        if self.alternatives and (self.samples or self.eras):
+            raise ValueError("the alternative samples say what is touched; remove 'samples' and 'eras'")
+        if any(len(set(names)) < len(names) for names in (self.up_sample, self.down_sample)):
+            raise ValueError("lists a sample twice on one side; list each once")
         if self.envelope:
             self._check_envelope()
         elif self.indices or self.combine or self.keep_total:

@@ -1,14 +1,19 @@
-"""The numbers that a file holds about itself: its sum of weights and its cross section."""
+"""The numbers that a file holds about itself: its sums of weights and its cross section."""
 
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from evsel.arrays import Array
 from evsel.config.samples import HistogramBin, PerFile, TreeSum
+from evsel.config.systematics import MemberSums
 from evsel.errors import Key, SettingsError, suggest
+from evsel.events.envelopes import total_of
 from evsel.events.formats.root import open_tree
 from evsel.events.formats.source import FileError, Source, reading
 from evsel.events.recipe import Recipe
@@ -17,20 +22,52 @@ from evsel.expressions.syntax import ExpressionError
 _COUNTS = ("genEventCount", "genEventCount_")
 
 
-def read_bookkeeping(source: Source, recipe: Recipe) -> tuple[float | None, float | None]:
-    """The file's sum of weights and cross section, where the settings take them from the file."""
-    numbers = []
-    for name, setting in (
-        ("sum_of_weights", recipe.sum_of_weights),
-        ("cross_section_pb", recipe.cross_section),
-    ):
-        key: Key = ("samples", recipe.sample, name)
-        try:
-            with reading():
-                numbers.append(_read(source, setting))
-        except (FileError, ExpressionError) as error:
-            raise SettingsError.at(key, str(error)) from error
-    return numbers[0], numbers[1]
+@dataclass(frozen=True)
+class Bookkeeping:
+    """What is known of a file before its events are read. The sidecar has the same fields."""
+
+    sum_of_weights: float | None = None
+    cross_section_pb: float | None = None
+    member_totals: dict[str, float] = field(default_factory=dict)
+    unchecked_friends: list[str] = field(default_factory=list)
+
+
+def read_bookkeeping(source: Source, recipe: Recipe, unchecked_friends: list[str]) -> Bookkeeping:
+    """The file's sums of weights and cross section, where the settings take them from the file."""
+    with _blaming(("samples", recipe.sample, "sum_of_weights")):
+        sum_of_weights = _read(source, recipe.sum_of_weights)
+    with _blaming(("samples", recipe.sample, "cross_section_pb")):
+        cross_section = _read(source, recipe.cross_section)
+    totals: dict[str, float] = {}
+    for name, envelope in recipe.envelopes.items():
+        if isinstance(envelope.totals, MemberSums):
+            with _blaming(("systematics", name, "keep_total")):
+                totals |= _member_totals(source, name, envelope.totals, envelope.indices)
+    return Bookkeeping(sum_of_weights, cross_section, totals, unchecked_friends)
+
+
+@contextmanager
+def _blaming(key: Key) -> Iterator[None]:
+    try:
+        with reading():
+            yield
+    except (FileError, ExpressionError) as error:
+        raise SettingsError.at(key, str(error)) from error
+
+
+def _member_totals(source: Source, name: str, setting: MemberSums, indices: list[int]) -> dict[str, float]:
+    if source.directory is None:
+        raise FileError("only a ROOT file has bookkeeping trees; write 'keep_total: true'")
+    runs = open_tree(source.path, source.directory, setting.tree)
+    nominal = _whole_branch(runs, setting.times).astype(np.float64)
+    if setting.branch not in runs.names:
+        raise FileError(f"no branch {setting.branch!r}{suggest(setting.branch, runs.names)}")
+    column, offsets = runs.read(runs.branch(setting.branch), 0, runs.n_entries)
+    if offsets is None or (np.diff(offsets) <= max(indices)).any():
+        raise FileError(f"{setting.branch!r} needs a list of at least {max(indices) + 1} items in each entry")
+    return {total_of(name, None): math.fsum(nominal)} | {
+        total_of(name, index): math.fsum(nominal * column.floats()[offsets[:-1] + index]) for index in indices
+    }
 
 
 def _read(source: Source, setting: object) -> float | None:

@@ -10,13 +10,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from evsel.config.loader import Settings, without_echoes
-from evsel.errors import Problem, SettingsError, listing
-from evsel.events.bookkeeping import read_bookkeeping
+from evsel.errors import Problem, SettingsError, listing, spell_key
+from evsel.events.bookkeeping import Bookkeeping, read_bookkeeping
 from evsel.events.formats.source import FileError, Source, TreeError
+from evsel.events.friends import WithFriends
 from evsel.events.leaks import find_leaks
 from evsel.events.program import Program, bind_program
 from evsel.events.recipe import recipe_for
 from evsel.events.sources import open_source
+from evsel.expressions.graph import branches_of
 from evsel.expressions.syntax import ExpressionError
 from evsel.parallel import in_processes
 
@@ -33,7 +35,7 @@ class Opened(NamedTuple):
 
     source: Source
     program: Program | None
-    bookkeeping: tuple[float | None, float | None]
+    bookkeeping: Bookkeeping
 
 
 class Checker:
@@ -61,9 +63,15 @@ class Checker:
         recipe, n_earlier = self.recipes[file.sample], len(problems)
         with self.collecting(file, problems):
             source = self._open(Path(file.path), recipe.tree.text if recipe.tree else None)
+            if recipe.friends:
+                source = WithFriends(source, recipe.friends_of(file.path))
+            unchecked: list[str] = []
             with self.collecting(file, problems):
                 program = self._program(file.sample, source) if source.n_entries or source.names else None
-            bookkeeping = read_bookkeeping(source, recipe)
+                if program and isinstance(source, WithFriends):
+                    source.identify_by(branches_of(bound.node for bound in program.ids))
+                    unchecked = list(map(spell_key, source.unchecked(program.branches)))
+            bookkeeping = read_bookkeeping(source, recipe, unchecked)
             source = source.head(recipe.max_entries)
         return Opened(source, program, bookkeeping) if len(problems) == n_earlier else None
 

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from evsel.config.analysis import Analysis
 from evsel.config.samples import PerFile
 from evsel.errors import Key, SettingsError, listing
 from evsel.events.catalogue import SampleTables
+from evsel.events.envelopes import rescalings
+from evsel.events.recipe import Variation
 
 _INVERSE_PB_PER_INVERSE_FB = 1000.0
 
@@ -19,12 +21,33 @@ class Normalisation:
 
     factor: float
     cross_section_pb: float | None = None
+    """With eras, times the era's share of the luminosity, so that a process's samples add up to its mean."""
     produced: float | None = None
     """Cross section x luminosity."""
+    of_members: dict[Variation, float] = field(default_factory=dict)
+    """A further factor for each member of an envelope that keeps the total."""
 
 
 def normalise(analysis: Analysis, name: str, tables: SampleTables) -> Normalisation:
     """Apply the one normalisation that the sample states. A signal of unknown yield is scaled to 1."""
+    if analysis.samples[name].role == "data" and analysis.certifies_data:
+        _refuse_uncertified(analysis, name, tables)
+    nominal = _nominal(analysis, name, tables)
+    sum_of_weights = nominal.produced and nominal.produced / nominal.factor
+    return replace(nominal, of_members=rescalings(analysis, name, tables.files, sum_of_weights))
+
+
+def _refuse_uncertified(analysis: Analysis, name: str, tables: SampleTables) -> None:
+    # Before copies are removed, since a sample may consist of them.
+    before, after = (sum(file.n_events[row] for file in tables.files) for row in (0, 1))
+    if before and not after and all(file.scale == 1 for file in tables.files):
+        era = analysis.samples[name].era or ""
+        block = ("eras", era) if era and analysis.eras[era].good_luminosity else ()
+        message = f"rejects every event of {name!r}; check that the list is of the same year as these runs"
+        raise SettingsError.at((*block, "good_luminosity"), message)
+
+
+def _nominal(analysis: Analysis, name: str, tables: SampleTables) -> Normalisation:
     sample, key = analysis.samples[name], ("samples", name)
     if sample.expected_yield is not None:
         total = _positive((*key, "yield"), tables.sums(0)[0])
@@ -36,8 +59,11 @@ def normalise(analysis: Analysis, name: str, tables: SampleTables) -> Normalisat
         cross_section = _shared_cross_section((*key, "cross_section_pb"), tables)
     how = sample.sum_of_weights
     total = how if isinstance(how, float) else _sum_over_files((*key, "sum_of_weights"), tables, how)
-    produced = cross_section * analysis.luminosity_inv_fb * _INVERSE_PB_PER_INVERSE_FB
-    return Normalisation(produced / total, cross_section, produced)
+    luminosity = analysis.eras[sample.era].luminosity_inv_fb if sample.era else analysis.luminosity_inv_fb
+    produced = cross_section * luminosity * _INVERSE_PB_PER_INVERSE_FB
+    return Normalisation(
+        produced / total, cross_section * (luminosity / analysis.luminosity_inv_fb), produced
+    )
 
 
 def _positive(key: Key, total: float) -> float:

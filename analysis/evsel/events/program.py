@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from evsel.config.samples import PerFile
 from evsel.errors import Key, Problem, SettingsError, suggest
 from evsel.events import columns
-from evsel.events.recipe import Recipe, Variation
+from evsel.events.recipe import Envelope, Recipe, Variation
 from evsel.expressions.binding import Scope
 from evsel.expressions.definitions import Written
 from evsel.expressions.graph import Graph, Node, branches_of
@@ -55,6 +55,7 @@ class Program:
     branches: dict[str, Branch]
     sums_generated: bool
     """Whether the normalisation needs the sum of the generator weights of all entries."""
+    envelopes: dict[str, tuple[Envelope, Bound]]
 
     def fits(self, schema: Schema) -> bool:
         """Whether a file with the same branch names also has the same types."""
@@ -73,17 +74,22 @@ def bind_program(recipe: Recipe, schema: Schema) -> Program:
     variants = {
         variation: binder.varied(scope, substitutes) for variation, substitutes in recipe.variations.items()
     }
+    envelopes = {
+        name: (envelope, binder.attempt(literal.listed, envelope.factors))
+        for name, envelope in recipe.envelopes.items()
+    }
     if binder.problems:
         raise SettingsError(binder.problems)
     everything = [
         *filter(None, [where, fold]),
         *ids,
         *nominal,
+        *(bound for _, bound in envelopes.values()),
         *(b for each in variants.values() for b in each),
     ]
     branches = {name: schema.branch(name) for name in branches_of(bound.node for bound in everything)}
     sums_generated = recipe.sum_of_weights == "all_entries" or isinstance(recipe.sum_of_weights, PerFile)
-    return Program(graph, where, ids, fold, nominal, variants, branches, sums_generated)
+    return Program(graph, where, ids, fold, nominal, variants, branches, sums_generated, envelopes)
 
 
 def _other_names(name: str, scope: Scope) -> list[str]:

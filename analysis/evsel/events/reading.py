@@ -11,8 +11,8 @@ from pathlib import Path
 from evsel.config.loader import Settings
 from evsel.errors import EvselError, Problem, SettingsError
 from evsel.events import columns
+from evsel.events.bookkeeping import Bookkeeping
 from evsel.events.checking import Checker, File, Opened
-from evsel.events.recipe import file_state
 from evsel.events.schedule import Share, schedule, spans
 from evsel.events.segments import Segment
 from evsel.events.selection import Selected, Tally, select
@@ -33,7 +33,7 @@ class _Done:
     tree: str = ""
     n_entries: int = 0
     scale: float = 1.0
-    bookkeeping: tuple[float | None, float | None] = (None, None)
+    bookkeeping: Bookkeeping = field(default_factory=Bookkeeping)
     pieces: dict[int, Piece] = field(default_factory=dict)
     tally: Tally = field(default_factory=Tally)
 
@@ -48,8 +48,9 @@ class Reader:
         self.analysis, self.folder, self.checker = settings.analysis, folder, Checker(settings)
         self.keys: dict[File, str] = {}
         for sample, paths in settings.files.items():
-            recipe = self.checker.recipes[sample].key()
-            self.keys |= {File(sample, path): digest(recipe, file_state(path)) for path in paths}
+            recipe = self.checker.recipes[sample]
+            key = recipe.key()
+            self.keys |= {File(sample, path): digest(key, recipe.state_of(path)) for path in paths}
         self._has_failed = mmap.mmap(-1, 1)
         """Shared with the workers. After a mistake they only check, so that all show at once, and soon."""
 
@@ -138,7 +139,7 @@ class Reader:
             done.tally += chunk.tally
 
     def _finish(self, shares: list[_Done]) -> Sidecar:
-        first, tally, n_cuts = shares[0], Tally(), len(self.analysis.preselection)
+        first, tally, n_cuts = shares[0], Tally(), len(self.analysis.cut_names)
         for share in shares:
             tally += share.tally
         sidecar = Sidecar(
@@ -151,9 +152,12 @@ class Reader:
             [tally.sum_w.total(row) for row in range(n_cuts + 1)],
             [tally.sum_w2.total(row) for row in range(n_cuts + 1)],
             tally.generated.total(0),
-            *first.bookkeeping,
+            first.bookkeeping.sum_of_weights,
+            first.bookkeeping.cross_section_pb,
             dict(tally.infinite),
             scale=first.scale,
+            member_totals=first.bookkeeping.member_totals | tally.member_totals(),
+            unchecked_friends=first.bookkeeping.unchecked_friends,
         )
         save(sidecar, self._sidecar(first.file))
         return sidecar

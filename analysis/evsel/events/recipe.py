@@ -11,14 +11,21 @@ from typing import Any, Literal
 
 from evsel.config.analysis import Analysis
 from evsel.config.classifiers import FoldsBy
+from evsel.config.eras import GOOD_LUMINOSITY, Era
+from evsel.config.friends import Friend
 from evsel.config.loader import Settings
 from evsel.config.samples import PerFile, Sample, SumOfWeights
 from evsel.config.selection import Define, PythonDefine
-from evsel.errors import Key
+from evsel.config.side_files import friends_of
+from evsel.config.systematics import MemberSums
+from evsel.errors import Key, spell_key
 from evsel.expressions.definitions import Definitions, Written
+from evsel.expressions.lookups import CorrectionFile, Lookup, LuminosityList
 from evsel.storage import code_version, digest, file_digest
 
 GENERATOR_WEIGHT = "generator_weight"
+_CERTIFIED = "__certified"
+"""The function behind `good_luminosity`."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +51,16 @@ class Late:
 
 
 @dataclass(frozen=True)
+class Envelope:
+    """A list of factors on each event's weight."""
+
+    factors: Written
+    indices: list[int]
+    totals: MemberSums | Literal["generated", "sample"] | None
+    """With `keep_total`: a bookkeeping tree, all entries' generator weights, or the cutflow's first row."""
+
+
+@dataclass(frozen=True)
 class Recipe:
     """The expressions of one sample, each with the setting that it came from."""
 
@@ -66,7 +83,18 @@ class Recipe:
     cross_section: PerFile | None
     max_entries: int | None
     """How much of each file a trial reads."""
+    envelopes: dict[str, Envelope]
+    friends: dict[Key, tuple[Friend, str | None]]
+    """Each with its resolved folder."""
     late: Late = field(default_factory=Late)
+
+    def friends_of(self, path: str) -> list[tuple[Key, str, str | None]]:
+        """The setting, the file and the tree of each friend of a file."""
+        return [(key, each.path_for(path, folder), each.tree) for key, (each, folder) in self.friends.items()]
+
+    def state_of(self, path: str) -> list[object]:
+        """What changes whenever a file or one of its friends does."""
+        return [file_state(path), *((file_state(other), tree) for _, other, tree in self.friends_of(path))]
 
     def key(self) -> str:
         """A digest of all that decides the content of the sample's event tables."""
@@ -85,6 +113,8 @@ class Recipe:
             ],
             [definitions.objects, definitions.missing, definitions.calibrations, definitions.defaults],
             {name: define for name, (_, define) in definitions.defines.items()},
+            {name: [each.factors.text, each.indices, each.totals] for name, each in self.envelopes.items()},
+            {name: lookup.identity for name, lookup in definitions.lookups.items()},
             list(map(file_digest, user_code(definitions))),
         )
 
@@ -97,21 +127,28 @@ def recipe_for(settings: Settings, name: str) -> Recipe:
     ids_key = ("event_id",) if sample.event_id is None else (*own, "event_id")
     ids = analysis.event_id if sample.event_id is None else sample.event_id
     defines: dict[str, tuple[Key, Define]] = {
-        key: (("define", key), text) for key, text in analysis.define.items()
+        define: ((*key, "define", define), text)
+        for key, block in [*_shared(analysis, sample), (own, sample)]
+        for define, text in block.define.items()
     }
-    defines |= {key: ((*own, "define", key), text) for key, text in sample.define.items()}
+    certified, good_luminosity = _good_luminosity(settings, sample)
     values = {text: Written(key, text) for text, key in analysis.plotted_keys.items()}
     recipe = Recipe(
         sample=name,
         is_data=sample.role == "data",
         tree=tree,
         definitions=Definitions(
-            analysis.objects, defines, analysis.missing, analysis.defaults, tuple(settings.folders)
+            analysis.objects,
+            defines,
+            analysis.missing,
+            analysis.defaults,
+            tuple(settings.folders),
+            lookups=_corrections(settings, sample) | certified,
         ),
         where=Written((*own, "where"), sample.where) if sample.where else None,
         ids=[Written((*ids_key, i), text) for i, text in enumerate(ids)],
         weights=_weights(analysis, own, sample) if sample.is_simulated else {},
-        preselection=_written(("preselection",), analysis.preselection),
+        preselection=good_luminosity | _written(("preselection",), analysis.preselection),
         regions=_written(("regions",), analysis.all_regions)
         | {
             f" category {name}": each for name, each in _written(("categories",), analysis.categories).items()
@@ -128,6 +165,11 @@ def recipe_for(settings: Settings, name: str) -> Recipe:
         sum_of_weights=None if isinstance(sample.sum_of_weights, float) else sample.sum_of_weights,
         cross_section=sample.cross_section_pb if isinstance(sample.cross_section_pb, PerFile) else None,
         max_entries=analysis.max_events and -(-analysis.max_events // max(len(settings.files[name]), 1)),
+        envelopes=dict(_envelopes(analysis, name)),
+        friends={
+            key: (friend, settings.side_files.get(spell_key(key)))
+            for key, friend in friends_of(analysis, name).items()
+        },
     )
     return _with_calibrations(recipe, analysis) if analysis.calibrations else recipe
 
@@ -178,8 +220,56 @@ def _written(key: Key, texts: dict[str, str]) -> dict[str, Written]:
 
 def _weights(analysis: Analysis, own: Key, sample: Sample) -> dict[str, Written]:
     generator = _own_or_shared(own, GENERATOR_WEIGHT, sample.generator_weight, analysis.generator_weight)
-    weights = _written(("weights",), analysis.weights) | _written((*own, "weights"), sample.weights)
-    return {GENERATOR_WEIGHT: generator or Written((GENERATOR_WEIGHT,), "1"), **weights}
+    weights = {GENERATOR_WEIGHT: generator or Written((GENERATOR_WEIGHT,), "1")}
+    for key, block in [*_shared(analysis, sample), (own, sample)]:
+        weights |= _written((*key, "weights"), block.weights)
+    return weights
+
+
+def _shared(analysis: Analysis, sample: Sample) -> list[tuple[Key, Analysis | Era]]:
+    """The blocks whose names a sample takes over; a later one wins."""
+    return [
+        ((), analysis),
+        *((("eras", name), era) for name, era in analysis.eras.items() if name == sample.era),
+    ]
+
+
+def _side_file(settings: Settings, key: Key) -> tuple[Key, str, str]:
+    """The key, the path and the digest. A file that is absent has been reported, and has neither."""
+    path = settings.side_files.get(spell_key(key), "")
+    return key, path, path and file_digest(Path(path))
+
+
+def _corrections(settings: Settings, sample: Sample) -> dict[str, Lookup]:
+    return {
+        name: CorrectionFile(*_side_file(settings, (*key, "corrections", name)), correction.key)
+        for key, block in _shared(settings.analysis, sample)
+        for name, correction in block.corrections.items()
+    }
+
+
+def _good_luminosity(settings: Settings, sample: Sample) -> tuple[dict[str, Lookup], dict[str, Written]]:
+    """The function and the cut. Samples without a list get the row too, so that cutflows line up."""
+    for key, block in reversed(_shared(settings.analysis, sample)):
+        if sample.role == "data" and (listed := block.good_luminosity):
+            lookup = LuminosityList(*_side_file(settings, (*key, "good_luminosity")))
+            cut = Written(lookup.key, f"{_CERTIFIED}({listed.run}, {listed.block})")
+            return {_CERTIFIED: lookup}, {GOOD_LUMINOSITY: cut}
+    everything = Written(("good_luminosity",), "true")
+    return {}, {GOOD_LUMINOSITY: everything} if settings.analysis.certifies_data else {}
+
+
+def _envelopes(analysis: Analysis, name: str) -> Iterator[tuple[str, Envelope]]:
+    for title, systematic in analysis.systematics.items():
+        if systematic.envelope and name in analysis.touched_by(systematic):
+            factors = Written(("systematics", title, "envelope"), systematic.envelope)
+            envelope = Envelope(factors, systematic.indices, None)
+            if isinstance(systematic.keep_total, MemberSums):
+                envelope = replace(envelope, totals=systematic.keep_total)
+            elif systematic.keep_total:
+                is_generated = analysis.samples[name].cross_section_pb is not None
+                envelope = replace(envelope, totals="generated" if is_generated else "sample")
+            yield title, envelope
 
 
 def _variations(analysis: Analysis, sample: str) -> Iterator[tuple[Variation, dict[str, Written]]]:

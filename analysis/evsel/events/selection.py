@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import itertools
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
@@ -14,6 +15,7 @@ import numpy as np
 from evsel.arrays import Array, Floats, Integers, Mask
 from evsel.errors import SettingsError
 from evsel.events import columns
+from evsel.events.envelopes import member_factors, total_of
 from evsel.events.hashing import event_keys
 from evsel.events.program import Bound, Program, Variant
 from evsel.events.recipe import GENERATOR_WEIGHT, Variation
@@ -42,6 +44,12 @@ class Tally:
     sum_w2: ExactSums = field(default_factory=ExactSums)
     generated: ExactSums = field(default_factory=ExactSums)
     infinite: Counter[str] = field(default_factory=Counter)
+    members: dict[str, ExactSums] = field(default_factory=dict)
+    """The totals of envelopes, by `envelopes.total_of`."""
+
+    def member_totals(self) -> dict[str, float]:
+        """`members`, rounded."""
+        return {name: sums.total(0) for name, sums in self.members.items()}
 
     def __iadd__(self, other: Self) -> Self:
         self.stages.update(other.stages)
@@ -49,6 +57,8 @@ class Tally:
         self.sum_w += other.sum_w
         self.sum_w2 += other.sum_w2
         self.generated += other.generated
+        for name, sums in other.members.items():
+            self.members.setdefault(name, ExactSums()).multiples.update(sums.multiples)
         return self
 
 
@@ -76,12 +86,17 @@ class _Chunk:
     def select(self) -> list[Selected]:
         program = self.program
         frame = Frame(program.graph, self.segments.read, self.size)
+        generator = {
+            name: bound for name, bound in program.nominal.weights.items() if name == GENERATOR_WEIGHT
+        }
         if program.sums_generated:
-            generated = self._weight(frame, {GENERATOR_WEIGHT: program.nominal.weights[GENERATOR_WEIGHT]})
+            generated = self._weight(frame, generator)
             for tally, part in self._parts(frame):
                 tally.generated.add(generated[part], np.zeros(part.stop - part.start, np.uint8))
+        self._sum_members(frame, "generated", generator)
         if program.where:
             frame = frame.narrowed(_decide(frame, program.where).data)
+        self._sum_members(frame, "sample", program.nominal.weights)
         selected, alive, stage = self._preselect(frame)
         ledger = self._count(frame, stage)
         rows = self._identify(selected) | self._columns(selected, program.nominal, alive[None])
@@ -91,6 +106,11 @@ class _Chunk:
             with _scratch(selected):
                 changed = self._columns(selected, variant, alive[variation], like=program.nominal)
             rows |= {columns.varied(name, variation): values for name, values in changed.items()}
+        for name in program.envelopes:
+            for index, factors in self._members(selected, name):
+                rows[columns.varied(columns.MEMBER, Variation(name, member=index))] = factors.astype(
+                    np.float32
+                )
         return [
             Selected(_sliced(rows, kept), _sliced(ledger, seen), tally)
             for (tally, kept), seen in zip(
@@ -100,6 +120,24 @@ class _Chunk:
 
     def _parts(self, frame: Frame) -> Iterator[tuple[Tally, slice]]:
         return zip(self.tallies, self.segments.slices(frame.rows), strict=True)
+
+    def _members(self, frame: Frame, name: str) -> Iterator[tuple[int, Floats]]:
+        envelope, bound = self.program.envelopes[name]
+        return member_factors(frame, bound.node, bound.key, envelope.indices, self.segments.entries)
+
+    def _sum_members(self, frame: Frame, totals: str, weights: dict[str, Bound]) -> None:
+        """Add up the nominal weight and each member's, for the envelopes that keep this kind of total."""
+        for name, (envelope, _) in self.program.envelopes.items():
+            if envelope.totals != totals:
+                continue
+            weight, group = self._weight(frame, weights), np.zeros(frame.size, np.uint8)
+            parts = list(self._parts(frame))
+            for index, factors in itertools.chain([(None, np.ones(1))], self._members(frame, name)):
+                varied = weight * factors.astype(np.float32)
+                for tally, part in parts:
+                    tally.members.setdefault(total_of(name, index), ExactSums()).add(
+                        varied[part], group[part]
+                    )
 
     def _preselect(self, frame: Frame) -> tuple[Frame, dict[Variation | None, Mask], Integers]:
         variants: list[Variation | None] = [None, *self.program.variants]

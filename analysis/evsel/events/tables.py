@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import itertools
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -51,6 +51,10 @@ class Sidecar:
     infinite: dict[str, int]
     scale: float = 1.0
     """In a trial, the file's entries over those read. The catalogue applies it."""
+    member_totals: dict[str, float] = field(default_factory=dict)
+    """Of the envelopes with `keep_total`, by `envelopes.total_of`. A trial's scale is not applied."""
+    unchecked_friends: list[str] = field(default_factory=list)
+    """The settings of the friends that have no id to show their order."""
 
 
 def cutflow_counts(stages: Mapping[int, int], n_cuts: int) -> tuple[list[int], list[int]]:

@@ -14,9 +14,10 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evsel.arrays import Floats
+from evsel.arrays import Floats, Integers
 from evsel.config.analysis import Analysis
 from evsel.config.systematics import Systematic
+from evsel.events import columns
 from evsel.events.recipe import Variation
 
 if TYPE_CHECKING:
@@ -148,6 +149,25 @@ def _shares(name: str, systematic: Systematic) -> dict[Variation, float]:
     sides = [Variation(name, "up")] if systematic.up or systematic.up_sample or not has_down else []
     sides += [Variation(name, "down")] if has_down else []
     return dict.fromkeys(sides, 1 / len(sides))
+
+
+def stand_ins(analysis: Analysis, sample: str, variation: Variation | None) -> list[str]:
+    """The alternative samples that take a sample's place under a variation."""
+    systematic = variation and analysis.systematics.get(variation.systematic)
+    if not (variation and systematic):
+        return []
+    names = systematic.up_sample if variation.side == "up" else systematic.down_sample
+    return [name for name in names if analysis.source_of(name) == sample]
+
+
+def raw_weight(events: Events, sample: str, variation: Variation | None, rows: Integers) -> Floats:
+    """The weights of some rows of a simulated sample under a variation, before normalisation."""
+    table = events.table(sample)
+    weight = table.column(columns.WEIGHT, variation)[rows]
+    if variation is None or not table.is_changed(columns.MEMBER, variation):
+        return weight
+    rescaling = events.normalisations[sample].of_members.get(variation, 1.0)
+    return weight * rescaling * table.column(columns.MEMBER, variation)[rows]
 
 
 def scale_of(analysis: Analysis, sample: str, variation: Variation | None) -> float:

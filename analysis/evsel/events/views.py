@@ -25,7 +25,7 @@ from evsel.events.normalisation import normalise
 from evsel.events.recipe import Variation
 from evsel.events.reweighting import reweighted, reweighting_shares
 from evsel.events.scores import Scores, Shelf
-from evsel.events.variations import scale_of, systematic_shares
+from evsel.events.variations import raw_weight, scale_of, stand_ins, systematic_shares
 from evsel.events.view import Part, View
 from evsel.records.selection import Cut
 
@@ -103,6 +103,8 @@ class Events:
         settings = self.analysis.samples[sample]
         if settings.from_regions:
             return derive(self, sample, region, variation)
+        if alternatives := stand_ins(self.analysis, sample, variation):
+            return View(self, tuple(self._part(name, region, None) for name in alternatives))
         view = View(self, (self._part(sample, region, variation if settings.is_simulated else None),))
         if settings.role == "data" and region == SIGNAL_REGION and self.analysis.blinding != "none":
             return replace(view.where(~view.is_hidden()), is_partial=True)
@@ -168,5 +170,5 @@ class Events:
         if not self.analysis.samples[sample].is_simulated:
             return Part(sample, None, rows, np.full(len(rows), scales))
         factor = self.normalisations[sample].factor * scale_of(self.analysis, sample, variation) * scales
-        part = Part(sample, variation, rows, table.column(columns.WEIGHT, variation)[rows] * factor)
+        part = Part(sample, variation, rows, raw_weight(self, sample, variation, rows) * factor)
         return reweighted(self, part)

@@ -85,6 +85,16 @@ class Scope:
                 )
             return node
 
+    def listed(self, written: Written) -> Node:
+        """Bind an expression that must give a list of numbers per event."""
+        term = self.term(written)
+        with self.blame(written.key):
+            node = number(term)
+            self.algebra.common_kind([node])
+            if node.space is None:
+                raise ExpressionError(f"{written.text!r} gives one value per event, but a list is needed")
+            return node
+
     def cut(self, written: Written) -> Node:
         """Bind an expression that must be true or false for each event."""
         term = self.term(written)
@@ -249,7 +259,7 @@ class Scope:
                 is_outer = self.is_defined(name) or self.is_branch(name)
                 return self.lookup(name) if is_outer else local(name) or self.lookup(name)
             case "call":
-                return functions.call(self.algebra, syntax.value, [bind(part) for part in syntax.parts])
+                return self._call(syntax.value, [bind(part) for part in syntax.parts])
             case "field":
                 return self._field(syntax, local, bind)
             case "index":
@@ -259,6 +269,14 @@ class Scope:
             case "slice":
                 return indexing.sliced(self.algebra, bind(syntax.parts[0]), syntax)
         return self._operator(syntax.value, [number(bind(part)) for part in syntax.parts])
+
+    def _call(self, name: str, args: list[Term]) -> Term:
+        lookups = self.definitions.lookups
+        if name not in lookups:
+            return functions.call(self.algebra, name, args, also_known=lookups)
+        if functions.is_function(name):
+            raise SettingsError.at(lookups[name].key, "is the name of a built-in function; rename it")
+        return lookups[name].bind(self.graph, [number(arg) for arg in args])
 
     def _field(self, syntax: Syntax, local: Locals, bind: Callable[[Syntax], Term]) -> Term:
         path = _dotted(syntax)

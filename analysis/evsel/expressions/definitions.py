@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from evsel.config.selection import Define, Object
 from evsel.errors import Key
+from evsel.expressions.lookups import Lookup
 
 
 @dataclass(frozen=True)
@@ -28,3 +29,5 @@ class Definitions:
     folders: tuple[str, ...] = ()
     calibrations: tuple[str, ...] = ()
     """Names that have no value yet while the files are read."""
+    lookups: Mapping[str, Lookup] = field(default_factory=dict)
+    """Functions from files."""

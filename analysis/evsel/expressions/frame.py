@@ -84,6 +84,8 @@ class Frame:
             values[node] = self._stored(node)
         elif node.op == "python":
             values[node] = run_python(node, self.size, *args)
+        elif node.op == "lookup":
+            values[node] = node.detail.evaluate(*args)
         else:
             values[node] = _OPERATIONS[node.op](node, *args)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from evsel.errors import suggest
@@ -26,12 +26,17 @@ class Function:
     build: Callable[[Algebra, Terms], Term]
 
 
-def call(algebra: Algebra, written: str, args: Terms) -> Term:
+def is_function(name: str) -> bool:
+    """Whether the language has a function of this plain name."""
+    return _OTHER_NAMES.get(name, name) in FUNCTIONS
+
+
+def call(algebra: Algebra, written: str, args: Terms, also_known: Iterable[str] = ()) -> Term:
     """Apply a function, under Python's or ROOT's name for it."""
     name = written.rpartition("::")[2].lower() if "::" in written or written.endswith("$") else written
     name = _OTHER_NAMES.get(name, name)
     if name not in FUNCTIONS:
-        raise ExpressionError(f"no function {written!r}{suggest(name, FUNCTIONS)}")
+        raise ExpressionError(f"no function {written!r}{suggest(name, [*FUNCTIONS, *also_known])}")
     arity = FUNCTIONS[name].arity
     if len(args) not in (arity or range(1, 100)):
         expected = " or ".join(map(str, arity)) if arity else "1 to 99"

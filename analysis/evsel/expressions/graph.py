@@ -18,7 +18,7 @@ MAX_CHAIN = 400
 MAX_NODES = 500_000
 
 ELEMENTWISE = frozenset(
-    ["math", "arithmetic", "compare", "and", "or", "not", "flag", "where", "exists", "fill"]
+    ["math", "arithmetic", "compare", "and", "or", "not", "flag", "where", "exists", "fill", "lookup"]
 )
 
 

@@ -10,7 +10,7 @@ from evsel.records.checks import Findings
 from evsel.records.comparison import Pair
 from evsel.records.counts import Correlations, CutflowRow, Distribution, Shapes
 from evsel.records.selection import Channel, ClassifierResult, Measurement, WorkingPoint
-from evsel.records.systematics import Shift
+from evsel.records.systematics import Effect, Shift
 from evsel.records.validation import Comparison, RegionResult
 
 
@@ -53,6 +53,8 @@ class Result:
     measurement: Measurement | None
     warnings: list[str]
     """All of them, the survey's included."""
+    ranking: list[Effect] = field(default_factory=list)
+    """The systematics, the largest first."""
     channels: list[Channel] = field(default_factory=list)
     """Of the classifier in use, if there are categories or score bins."""
     pairs: list[Pair] = field(default_factory=list)

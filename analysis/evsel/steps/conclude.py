@@ -17,7 +17,7 @@ from evsel.steps.tallies.comparing import classifier_in_use, compare
 from evsel.steps.tallies.cutting import set_cuts
 from evsel.steps.tallies.distributions import distributions
 from evsel.steps.tallies.region import Quantity, Region
-from evsel.steps.tallies.systematics import systematic_yields
+from evsel.steps.tallies.systematics import Shifts
 from evsel.steps.tallies.validation import validate
 from evsel.storage import load, save
 
@@ -55,6 +55,7 @@ def conclude(events: Events, survey: Survey, trainings: Mapping[str, Training], 
         selected = selection.selected(events, None)
     found = checks.findings(events, survey, trainings, use, probes)
     backgrounds = describe_backgrounds(events, use, regions)
+    shifts = Shifts(after)
     return Result(
         survey=survey,
         blinded=analysis.blinding != "none",
@@ -64,7 +65,8 @@ def conclude(events: Events, survey: Survey, trainings: Mapping[str, Training], 
         regions=regions,
         distributions=plotted,
         shapes=shapes,
-        systematics=systematic_yields(after) if has_signal_region else {},
+        systematics=shifts.by_sample() if has_signal_region else {},
+        ranking=shifts.ranking() if has_signal_region else [],
         measurement=selection.measurement(after) if has_signal_region else None,
         warnings=[
             *cautions.about_result(after, classifiers, regions),

@@ -15,7 +15,7 @@ from evsel.config.analysis import Analysis
 from evsel.config.classifiers import Learning
 from evsel.config.loader import Settings, load_settings
 from evsel.errors import EvselError, SettingsError
-from evsel.events.recipe import code_of, file_state, recipe_for
+from evsel.events.recipe import code_of, recipe_for
 from evsel.storage import code_version, digest, file_digest
 
 CACHE = Path(".evsel")
@@ -143,11 +143,9 @@ def make_plan(settings: Settings) -> Plan:
         return analysis.model_dump(exclude={key: value for group in groups for key, value in group.items()})
 
     inputs = {
-        name: [
-            recipe_for(settings, name).key(),
-            [path if path in generated else file_state(path) for path in paths],
-        ]
+        name: [recipe.key(), [path if path in generated else recipe.state_of(path) for path in paths]]
         for name, paths in settings.files.items()
+        for recipe in [recipe_for(settings, name)]
     }
     events = digest(code_version(), inputs, analysis.toys, _checked(analysis))
     classifiers = {

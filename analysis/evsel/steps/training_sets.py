@@ -27,17 +27,20 @@ _BYTES_PER_EVENT, _BYTES_PER_VALUE = 100, 50
 def fold_rule(events: Events, region: str = SIGNAL_REGION) -> FoldRule:
     """Folds that share each simulated sample's events in a region equally."""
     analysis, held = events.analysis, events.analysis.holdout
-    simulated = [name for name, sample in analysis.samples.items() if sample.is_simulated]
+    own = {name: sample for name, sample in analysis.samples.items() if sample.replaces is None}
+    simulated = [name for name, sample in own.items() if sample.is_simulated]
     if isinstance(analysis.folds, FoldsBy):
-        names = [name for name, sample in analysis.samples.items() if sample.role != "data"]
+        names = [name for name, sample in own.items() if sample.role != "data"]
         names = simulated if region == columns.PRESELECTION else names
         given = events.together(names, region).column(columns.FOLD, np.int64)
         return folds_by_value(given, analysis.seed, held.fold if isinstance(held, HeldFold) else None)
     keys = {name: events.view(name, region).column(columns.KEY, np.uint64) for name in simulated}
     files = {name: {file.identity for file in events.catalogue.samples[name].files} for name in simulated}
-    return stratified_folds(
+    rule = stratified_folds(
         keys, files, analysis.folds, analysis.seed, held if isinstance(held, float) else 0
     )
+    sources = {name: analysis.source_of(name) for name in analysis.samples}
+    return replace(rule, edges={name: rule.edges[s] for name, s in sources.items() if s in rule.edges})
 
 
 def classifier_set(events: Events, name: str) -> TrainingSet:

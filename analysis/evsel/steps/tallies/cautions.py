@@ -17,6 +17,7 @@ from evsel.events.views import Events
 from evsel.records.selection import ClassifierResult
 from evsel.records.validation import RegionResult
 from evsel.stats.binning import thinned
+from evsel.steps.tallies.reading import about_reading
 from evsel.steps.tallies.region import Region
 from evsel.steps.tallies.selection import has_repeats, signal_in_sources
 from evsel.steps.tallies.trial import about_trial
@@ -33,7 +34,7 @@ def about_inputs(events: Events) -> list[str]:
         *_values(events),
         *_backgrounds(events),
         *_leaks(events),
-        *_idle_systematics(events),
+        *about_reading(events),
     ]
 
 
@@ -189,16 +190,3 @@ def _are_apart(first: Floats, second: Floats) -> bool:
     if gaps[0].all() or gaps[1].all():
         return not (gaps[0].any() and gaps[1].any())
     return bool(np.nanmax(first) < np.nanmin(second) or np.nanmax(second) < np.nanmin(first))
-
-
-def _idle_systematics(events: Events) -> Iterator[str]:
-    analysis = events.analysis
-    for name, systematic in analysis.systematics.items():
-        sides = [variation for variation in events.variations if variation.systematic == name]
-        tables = [
-            events.table(sample) for sample in analysis.touched_by(systematic) if systematic.scale is None
-        ]
-        if any(table.n_rows for table in tables) and not any(
-            t.changes_anything(v) for t in tables for v in sides
-        ):
-            yield f"The systematic {name!r} changes nothing that the analysis uses."

@@ -13,7 +13,7 @@ from evsel.stats.intervals import efficiency
 def cutflow(events: Events, name: str) -> list[CutflowRow]:
     """While anything is blinded, data has no numbers: a subtraction would reveal the hidden count."""
     analysis, sample, tables = events.analysis, events.analysis.samples[name], events.catalogue.samples[name]
-    cuts = ["all", *analysis.preselection]
+    cuts = ["all", *analysis.cut_names]
     if sample.role == "data" and analysis.blinding != "none":
         return [CutflowRow(cut, None, None, None) for cut in cuts]
     n_events, n_unknown = tables.counts()

@@ -10,6 +10,7 @@ import numpy as np
 
 from evsel.arrays import Floats
 from evsel.events.recipe import Variation
+from evsel.events.variations import systematic_variance, uncertainties
 from evsel.events.view import View
 from evsel.events.views import Events
 from evsel.records.counts import Stage, Yield, Yields
@@ -134,10 +135,8 @@ class Region:
 
     def yields(self) -> Yields:
         """The yields by sample, by process and by role."""
-        analysis, shares = self.events.analysis, self.events.variations
-        variance = sum(
-            shares[variation] * shift**2 for variation, shift in self.shifts(self.predicted).items()
-        )
+        analysis = self.events.analysis
+        variance = systematic_variance(self.events, self.shifts(self.predicted).__getitem__)
         return Yields(
             samples={name: self.count([name]) for name in analysis.counted},
             processes={process: self.count(names) for process, names in analysis.processes.items()},
@@ -155,15 +154,15 @@ class Region:
         analysis = self.events.analysis
         names = [name for name, sample in analysis.counted.items() if sample.role != "data"]
         by_sample = {name: _histograms(self.view([name]), axes, squares=True) for name in names}
-        varied = [
-            (math.sqrt(share), _histograms(self.view(self.predicted, variation), axes))
-            for variation, share in self.events.variations.items()
-        ]
+        varied = {v: _histograms(self.view(self.predicted, v), axes) for v in self.events.variations}
         filled, scale = [], self.data_scale()
         for number, (data,) in enumerate(_histograms(self.data(), axes)):
             samples = {name: histograms[number] for name, histograms in by_sample.items()}
             total, variance = sum((samples[name] for name in self.predicted), np.zeros((2, len(data))))
-            shifts = np.array([root * (histograms[number][0] - total) for root, histograms in varied])
+            moved = {variation: histograms[number][0] - total for variation, histograms in varied.items()}
+            shifts = np.array(
+                [row for each in uncertainties(self.events) for row in each.rows(moved.__getitem__)]
+            )
             filled.append(
                 Filled(Binned(data, total, variance, shifts.reshape(-1, len(data))), samples, scale)
             )

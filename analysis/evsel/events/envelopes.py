@@ -1,0 +1,86 @@
+"""The members of envelopes: factors on each event's weight, and the totals that they may be rescaled to."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from evsel.arrays import Floats, Integers
+from evsel.config.analysis import Analysis
+from evsel.errors import Key, SettingsError
+from evsel.events.recipe import Variation
+from evsel.events.tables import Sidecar
+from evsel.expressions.frame import Frame
+from evsel.expressions.graph import Node
+from evsel.expressions.syntax import ExpressionError
+
+_LARGEST_FACTOR = 1e30
+_SKIM_TOLERANCE = 0.01
+"""Leaves room for a sum of weights that was typed with three digits."""
+
+
+def total_of(systematic: str, member: int | None) -> str:
+    """The name of a member's total in a sidecar; with None, that of the nominal total."""
+    return f"{'nominal' if member is None else member} {systematic}"
+
+
+def member_factors(
+    frame: Frame, node: Node, key: Key, indices: Sequence[int], entries: Callable[[Integers], Integers]
+) -> Iterator[tuple[int, Floats]]:
+    """Each index, and that item of each event's list."""
+    assert node.space is not None
+    try:
+        offsets, items = frame.value(node.space).offsets, frame.value(node).floats()
+    except ExpressionError as error:
+        raise SettingsError.at(key, str(error)) from None
+    lengths = np.diff(offsets)
+    if (short := lengths <= max(indices)).any():
+        message = (
+            f"has {lengths[short][0]} item(s) at entry {entries(frame.rows[short])[0]}, so there is no index "
+            f"{max(indices)}; indices count from 0, and 'samples' says which samples are touched"
+        )
+        raise SettingsError.at(key, message)
+    for index in indices:
+        factors = items[offsets[:-1] + index]
+        if (invalid := ~(np.abs(factors) < _LARGEST_FACTOR)).any():
+            message = (
+                f"item {index} is {factors[invalid][0]} at entry {entries(frame.rows[invalid])[0]}; it must "
+                "be finite: use fill(x, 1) or clip(x, low, high)"
+            )
+            raise SettingsError.at(key, message)
+        yield index, factors
+
+
+def rescalings(
+    analysis: Analysis, sample: str, files: Sequence[Sidecar], sum_of_weights: float | None
+) -> dict[Variation, float]:
+    """For each member with `keep_total`, the nominal total over its own."""
+
+    def total(name: str, member: int | None) -> float:
+        is_of_entries = analysis.systematics[name].keep_total is True
+        return math.fsum(
+            file.member_totals.get(total_of(name, member), 0.0) * (file.scale if is_of_entries else 1)
+            for file in files
+        )
+
+    factors = {}
+    for name, systematic in analysis.systematics.items():
+        if not (systematic.keep_total and sample in analysis.touched_by(systematic)):
+            continue
+        key, nominal = ("systematics", name, "keep_total"), total(name, None)
+        is_skim = sum_of_weights and not math.isclose(nominal, sum_of_weights, rel_tol=_SKIM_TOLERANCE)
+        if is_skim and systematic.keep_total is True and all(file.scale == 1 for file in files):
+            message = (
+                f"the entries of {sample!r} hold {nominal:.6g} of its sum of weights, {sum_of_weights:.6g}, "
+                "so they do not give the members' totals; take those from before the skim, as with "
+                "{tree: Runs, branch: LHEScaleSumw, times: genEventSumw}"
+            )
+            raise SettingsError.at(key, message)
+        for index in systematic.indices if any(file.n_events[0] for file in files) else ():
+            if not (own := total(name, index)) * nominal > 0:
+                message = f"member {index} sums to {own:g} in {sample!r}, against {nominal:g}; leave it out"
+                raise SettingsError.at(key, message)
+            factors[Variation(name, member=index)] = nominal / own
+    return factors
