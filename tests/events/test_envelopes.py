@@ -1,6 +1,7 @@
 import awkward as ak
 import numpy as np
 import pytest
+import uproot
 
 from harness import count, sample
 
@@ -127,3 +128,44 @@ def test_an_envelope_reaches_a_background_from_data(study, made):
 )
 def test_mistakes_in_an_envelope_are_named(study, made, change, message):
     assert message in study.error(systematics=envelope(**change), **by_cross_section())
+
+
+def test_a_verdict_counts_only_the_extremes_of_an_envelope(study):
+    """Forty members at +-2 % are 2 %, not the 9 % of their squares, so an excess of 15 % disagrees."""
+    members = np.tile(np.float32([1.02, 0.98]), (10_000, 20))
+    study.tree("b.root", x=np.zeros(10_000), lhe=ak.from_regular(members))
+    study.tree("d.root", x=np.zeros(11_500))
+    settings = {"samples": {"b": sample("background", "b.root"), "d": sample("data", "d.root")}}
+    for combine, verdict in (("max", "disagrees"), ("hessian", "agrees")):
+        systematics = envelope(combine, indices="0-39")
+        result = study.run(regions={"control": "x < 1"}, systematics=systematics, **settings)
+        assert result.regions["control"].verdict == verdict
+
+
+def test_public_totals_that_are_not_relative_are_refused(study, real_data):
+    """This file's LHEScaleSumw_ is near 43."""
+    sums = {"tree": "Runs", "branch": "LHEScaleSumw_", "times": "genEventSumw_"}
+    assert "must be relative to the nominal weight" in study.error(
+        samples={"b": sample("background", real_data / "formats" / "nano_dy.root")},
+        systematics=envelope(envelope="LHEScaleWeight", keep_total=sums),
+    )
+
+
+def test_the_scale_weights_of_a_public_nanoaod_file(study, real_data):
+    path, indices = real_data / "formats" / "nano_tree.root", [0, 1, 3, 5, 7, 8]
+    total = {"tree": "Runs", "branch": "genEventSumw"}
+    sums = {"tree": "Runs", "branch": "LHEScaleSumw", "times": "genEventSumw"}
+    result = study.run(
+        samples={"b": sample("background", path, cross_section_pb=800, sum_of_weights=total)},
+        luminosity_inv_fb=1,
+        generator_weight="genWeight",
+        preselection={"met": "MET_pt > 30"},
+        systematics=envelope(envelope="LHEScaleWeight", indices=indices, keep_total=sums),
+    )
+    with uproot.open(path) as file:
+        events = file["Events"].arrays(["genWeight", "LHEScaleWeight", "MET_pt"], cut="MET_pt > 30")
+        runs = file["Runs"].arrays(["genEventSumw", "LHEScaleSumw"])
+    selected = ak.to_numpy(events.genWeight).astype(float) @ ak.to_numpy(events.LHEScaleWeight)
+    yields = (800e3 * selected / (ak.to_numpy(runs.genEventSumw) @ ak.to_numpy(runs.LHEScaleSumw)))[indices]
+    shift = result.systematics["env"]
+    assert [shift.up["b"], shift.down["b"]] == pytest.approx([yields.max(), yields.min()])

@@ -17,6 +17,8 @@ from evsel.expressions.graph import Node
 from evsel.expressions.syntax import ExpressionError
 
 _LARGEST_FACTOR = 1e30
+_LARGEST_RESCALING = 5.0
+"""Some NanoAOD files hold totals that were added up in a merge, and are tens of times too large."""
 _SKIM_TOLERANCE = 0.01
 """Leaves room for a sum of weights that was typed with three digits."""
 
@@ -79,8 +81,12 @@ def rescalings(
             )
             raise SettingsError.at(key, message)
         for index in systematic.indices if any(file.n_events[0] for file in files) else ():
-            if not (own := total(name, index)) * nominal > 0:
-                message = f"member {index} sums to {own:g} in {sample!r}, against {nominal:g}; leave it out"
+            own = total(name, index)
+            if not (nominal and 1 / _LARGEST_RESCALING < own / nominal < _LARGEST_RESCALING):
+                message = (
+                    f"member {index} sums to {own:g} in {sample!r}, against a nominal {nominal:g}; members "
+                    "and their stored totals must be relative to the nominal weight, so near 1"
+                )
                 raise SettingsError.at(key, message)
             factors[Variation(name, member=index)] = nominal / own
     return factors
