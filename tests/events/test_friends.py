@@ -55,7 +55,7 @@ def test_a_friend_that_is_shorter_or_in_another_order_is_refused(study, friend, 
     study.tree("a.root", serial=EVENT, run=np.ones(6, int))
     study.tree("a_x.root", w=np.ones(len(next(iter(friend.values())))), **friend)
     found = study.error(event_id="serial", generator_weight="w", chunk_size=4, **BESIDE)
-    assert "friends[0]: the friend" in found
+    assert "friends: the friend" in found
     assert message in found
 
 
@@ -82,6 +82,12 @@ def test_a_friend_that_is_absent_or_shared_is_refused(study):
     assert "each file needs its friend" in study.error(**BESIDE)
     samples = {"b": sample("background", "a.root", "B/a.root")}
     assert "would be the friend of both" in study.error(samples=samples, friends={"folder": "out"})
+
+
+@pytest.mark.parametrize("friends", [{"tre": "x"}, [{"tre": "x"}]])
+def test_a_misspelt_key_of_a_friend_is_named(study, friends):
+    study.tree("a.root", event=EVENT)
+    assert ".tre: unknown key" in study.error(samples=B, friends=friends)
 
 
 def test_defaults_stand_in_only_where_a_branch_is_absent(study):

@@ -5,9 +5,9 @@ from __future__ import annotations
 import posixpath
 from typing import Annotated, Self
 
-from pydantic import model_validator
+from pydantic import Tag, model_validator
 
-from evsel.config.base import Model, OneOrMore, Text, setting
+from evsel.config.base import Model, Text, setting, variant
 
 
 class Friend(Model):
@@ -41,4 +41,7 @@ class Friend(Model):
         return self
 
 
-Friends = Annotated[list[Friend], OneOrMore]
+Friends = Annotated[
+    Annotated[Friend, Tag("<one")] | Annotated[list[Friend], Tag("<list")],
+    variant(lambda value: "list" if isinstance(value, list) else "one"),
+]

@@ -16,7 +16,10 @@ def friends_of(analysis: Analysis, sample: str) -> dict[Key, Friend]:
     """A sample's friends, by the keys that they stand at."""
     own = analysis.samples[sample].friends
     key: Key = ("friends",) if own is None else ("samples", sample, "friends")
-    return {(*key, number): friend for number, friend in enumerate(analysis.friends if own is None else own)}
+    friends = analysis.friends if own is None else own
+    return (
+        {(*key, i): each for i, each in enumerate(friends)} if isinstance(friends, list) else {key: friends}
+    )
 
 
 def find_side_files(
