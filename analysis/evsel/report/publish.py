@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import re
 import shutil
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -24,11 +23,9 @@ from evsel.report.tables.contents import tables_of
 from evsel.report.tables.latex import to_latex
 from evsel.report.tables.model import Table
 from evsel.report.tables.text import to_csv, to_markdown
-from evsel.storage import atomically
+from evsel.storage import atomically, remove_scratch
 
 _WRITERS = {"csv": to_csv, "md": to_markdown, "tex": to_latex}
-_SCRATCH = re.compile(r"\.[0-9a-f]{32}(\.\w+)?")
-"""The names that `atomically` writes under."""
 
 
 def publish(
@@ -69,7 +66,7 @@ def publish(
         from evsel.report import hepdata
 
         sections.append(hepdata.section(analysis, list(tables.values()), plots))
-    _clear_scratch(folder)
+    remove_scratch(folder)
     _write_tables(tables.values(), folder / "tables")
     _copy_plots(plots, analysis, plot_cache, folder / "plots")
     _copy_models(models, folder / "models")
@@ -77,13 +74,6 @@ def publish(
     for name, text in texts.items():
         with atomically(folder / name) as scratch:
             scratch.write_text(text + "\n", encoding="utf-8")
-
-
-def _clear_scratch(folder: Path) -> None:
-    """Remove what a killed run left half written."""
-    for path in folder.glob(".*"):
-        if _SCRATCH.fullmatch(path.name):
-            shutil.rmtree(path) if path.is_dir() else path.unlink()
 
 
 def _write_tables(tables: Iterable[Table], folder: Path) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from itertools import chain
 from pathlib import Path
@@ -78,7 +79,7 @@ def write_selected(
                 source.release()
 
     if path.suffix == ".root":
-        counters = {branch.name: branch.counter for branch in branches if branch.counter}
+        counters = {b.name: b.counter for b in branches if b.counter and _is_number(source, b.counter)}
         _write_root(map(_without_nulls, chunks()), source.tree_name or "Events", counters, path, about)
     else:
         _write_parquet(chunks(), path, about)
@@ -104,6 +105,13 @@ def _branches(source: Source, patterns: Sequence[str]) -> tuple[list[Branch], li
             except ExpressionError:
                 unreadable.append(name)
     return branches, unreadable
+
+
+def _is_number(source: Source, counter: str) -> bool:
+    """The counter of a split collection is itself a list, and its members need not have its length."""
+    with suppress(ExpressionError):
+        return counter in source.names and not source.branch(counter).is_list
+    return False
 
 
 def _take(stored: Stored, rows: Integers) -> Any:
