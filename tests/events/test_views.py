@@ -57,7 +57,7 @@ def test_error_of_a_measured_ratio_is_carried(study):
 def test_signal_in_the_source_enters_the_measurement(study):
     result = study.run(**abcd(study, factor=0.8), blind="none")
     assert result.measurement.signal_strength == pytest.approx((99 - 7.7) / (20 - 0.8 * 5))
-    assert result.measurement.statistical == pytest.approx(math.sqrt(99) / 16)
+    assert result.measurement.statistical == pytest.approx(math.sqrt(99) / 16, rel=1e-3)
     assert any("20.0% of the selected signal" in warning for warning in result.warnings)
 
 

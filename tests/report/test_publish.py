@@ -9,7 +9,8 @@ import pytest
 from evsel import storage
 from evsel.errors import SettingsError
 from evsel.records.counts import Yield, Yields
-from evsel.records.selection import Cut, Measurement
+from evsel.records.measurement import Measurement
+from evsel.records.selection import Cut
 from evsel.records.validation import RegionResult
 from evsel.report.catalogue import catalogue
 from evsel.report.gallery import draw

@@ -9,6 +9,7 @@ from evsel.config.classifiers import BEST, FoldsBy, HeldFold
 from evsel.config.consistency import check_consistency
 from evsel.config.cut import CutSettings
 from evsel.config.estimates import check_estimates
+from evsel.config.fit import check_fit
 from evsel.config.samples import Ratio, Sample
 from evsel.errors import Key, Problem, listing, suggest
 
@@ -23,7 +24,7 @@ def check_references(analysis: Analysis) -> list[Problem]:
             problems.append(Problem(("luminosity_inv_fb",), "is required by 'cross_section_pb'; add it"))
         if sample.from_regions:
             problems += _check_derived(analysis, ("samples", name), sample)
-    return [*problems, *check_estimates(analysis)]
+    return [*problems, *check_estimates(analysis), *check_fit(analysis)]
 
 
 def _unknown(key: Key, what: str, names: Iterable[str], known: Iterable[str]) -> Iterator[Problem]:

@@ -9,7 +9,8 @@ from evsel.records.calibration import CalibrationResult
 from evsel.records.checks import Findings
 from evsel.records.comparison import Pair
 from evsel.records.counts import Correlations, CutflowRow, Distribution, Shapes
-from evsel.records.selection import Channel, ClassifierResult, Measurement, WorkingPoint
+from evsel.records.measurement import Inference, Measurement
+from evsel.records.selection import Channel, ClassifierResult, WorkingPoint
 from evsel.records.systematics import Effect, Shift
 from evsel.records.validation import Comparison, RegionResult
 
@@ -55,6 +56,8 @@ class Result:
     """All of them, the survey's included."""
     ranking: list[Effect] = field(default_factory=list)
     """The systematics, the largest first."""
+    inference: Inference | None = None
+    """The likelihood behind `measurement`, and what it expects."""
     channels: list[Channel] = field(default_factory=list)
     """Of the classifier in use, if there are categories or score bins."""
     pairs: list[Pair] = field(default_factory=list)

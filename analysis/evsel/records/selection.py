@@ -1,4 +1,4 @@
-"""Records of the cut, of what it selects and of the measurement."""
+"""Records of the cut and of what it selects."""
 
 from __future__ import annotations
 
@@ -93,15 +93,3 @@ class ClassifierResult:
     """At rising thresholds, finely spaced, for plots."""
     table: list[WorkingPoint]
     """At a few round thresholds."""
-
-
-@dataclass(frozen=True)
-class Measurement:
-    """The signal that the data hold, from the count of events that pass."""
-
-    signal_strength: float
-    statistical: float
-    systematic: float
-    cross_section_pb: float | None
-    statistical_pb: float | None
-    systematic_pb: float | None

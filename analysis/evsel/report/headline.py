@@ -6,6 +6,7 @@ from evsel.config.analysis import Analysis
 from evsel.records.result import Result
 from evsel.records.selection import WorkingPoint
 from evsel.report import wording
+from evsel.report.outcome import outcome
 from evsel.report.rounding import with_error
 
 
@@ -21,7 +22,7 @@ def headline(result: Result, analysis: Analysis) -> str:
         [analysis.name],
         _classifiers(result, analysis),
         _selection(result, analysis),
-        verdicts + [f"Measurement: {line}" for line in wording.measurement(result)],
+        verdicts + [f"Measurement: {line}" for line in outcome(result)],
         [f"Warning: {warning}" for warning in result.warnings],
     ]
     return "\n\n".join("\n".join(block) for block in blocks if block)

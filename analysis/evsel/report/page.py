@@ -14,6 +14,7 @@ from evsel.config.analysis import Analysis
 from evsel.records.result import Result
 from evsel.report import rounding, wording
 from evsel.report.catalogue import Plot
+from evsel.report.outcome import outcome
 from evsel.report.sections.model import Section
 from evsel.report.tables.contents import thresholds_name
 from evsel.report.tables.model import Table
@@ -75,6 +76,7 @@ def render(
         regions=list(dict.fromkeys(regions)),
         merit=wording.MERITS[analysis.cut.criterion],
         wording=wording,
+        outcome=outcome(result),
         rounding=rounding,
         pictures_of=pictures_of,
         rows_of=_rows_of,

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 from evsel.config.cut import Criterion, CutSettings
 from evsel.records.counts import Fraction, Yield
-from evsel.records.result import Result
 from evsel.records.selection import Cut, WorkingPoint
 from evsel.records.validation import RegionResult
 from evsel.report.rounding import significant, threshold, with_error, with_interval
@@ -99,21 +98,3 @@ def evidence(region: RegionResult) -> str:
     worst = region.comparisons[0]
     p_value = "p < 10⁻⁹" if region.p_value < 1e-9 else f"p = {significant(region.p_value, 2)}"
     return f"{p_value}; worst test: {worst.name}, {worst.effect}"
-
-
-def measurement(result: Result) -> list[str]:
-    """The measured signal, or that it is blinded; nothing if there is nothing to measure."""
-    found = result.measurement
-    if found is None:
-        return ["blinded"] if result.blinded else []
-    lines = [f"signal strength = {_two_errors(found.signal_strength, found.statistical, found.systematic)}"]
-    if found.cross_section_pb is not None:
-        errors = found.statistical_pb or 0, found.systematic_pb or 0
-        lines.append(f"cross section = {_two_errors(found.cross_section_pb, *errors)} pb")
-    return lines
-
-
-def _two_errors(value: float, statistical: float, systematic: float) -> str:
-    rounded = with_error(value, statistical, systematic)
-    errors = " ± {up} (stat) ± {down} (syst)"
-    return rounded.spell(symmetric=errors, asymmetric=errors, power="×10^{}")

@@ -16,6 +16,7 @@ from evsel.steps.tallies.backgrounds import about_backgrounds, describe_backgrou
 from evsel.steps.tallies.comparing import classifier_in_use, compare
 from evsel.steps.tallies.cutting import set_cuts
 from evsel.steps.tallies.distributions import distributions
+from evsel.steps.tallies.measurement import Start, fitter
 from evsel.steps.tallies.region import Quantity, Region
 from evsel.steps.tallies.systematics import Shifts
 from evsel.steps.tallies.validation import validate
@@ -26,10 +27,16 @@ def run(plan: Plan, *, cores: int) -> None:
     """Write the result."""
     trainings = {name: load(Trained, folder / TRAINED).training for name, folder in plan.classifiers.items()}
     probes = load(Probes, plan.probes) if plan.probes else Probes()
-    save(conclude(open_events(plan, scored=True), load(Survey, plan.survey), trainings, probes), plan.result)
+    with fitter(plan.analysis, cores) as start_fit:
+        result = conclude(
+            open_events(plan, scored=True), load(Survey, plan.survey), trainings, probes, start_fit
+        )
+    save(result, plan.result)
 
 
-def conclude(events: Events, survey: Survey, trainings: Mapping[str, Training], probes: Probes) -> Result:
+def conclude(
+    events: Events, survey: Survey, trainings: Mapping[str, Training], probes: Probes, start_fit: Start
+) -> Result:
     """All that depends on the classifiers and the cut."""
     analysis = events.analysis
     classifiers = {
@@ -37,6 +44,7 @@ def conclude(events: Events, survey: Survey, trainings: Mapping[str, Training], 
         for name, (scan, cut) in set_cuts(events).items()
     }
     use = classifier_in_use(analysis, classifiers)
+    finish_fit = start_fit(Region(events, SIGNAL_REGION, "after", use))
     regions, plotted, shapes = {}, [], []
     for name in analysis.all_regions:
         before = Region(events, name)
@@ -56,6 +64,7 @@ def conclude(events: Events, survey: Survey, trainings: Mapping[str, Training], 
     found = checks.findings(events, survey, trainings, use, probes)
     backgrounds = describe_backgrounds(events, use, regions)
     shifts = Shifts(after)
+    inference = finish_fit()
     return Result(
         survey=survey,
         blinded=analysis.blinding != "none",
@@ -67,8 +76,10 @@ def conclude(events: Events, survey: Survey, trainings: Mapping[str, Training], 
         shapes=shapes,
         systematics=shifts.by_sample() if has_signal_region else {},
         ranking=shifts.ranking() if has_signal_region else [],
-        measurement=selection.measurement(after) if has_signal_region else None,
+        measurement=inference.observed if inference else None,
+        inference=inference,
         warnings=[
+            *(inference.warnings if inference else ()),
             *cautions.about_result(after, classifiers, regions),
             *about_backgrounds(events, backgrounds),
             *doubts.about_checks(analysis, trainings, found),

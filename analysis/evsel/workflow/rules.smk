@@ -145,10 +145,11 @@ rule conclude:
         PLAN.probes or [],
     output:
         PLAN.result,
+    threads: 2
     message:
         "Choosing and validating the cut"
     shell:
-        "{STEP} conclude 1"
+        "{STEP} conclude {threads}"
 
 
 rule report:

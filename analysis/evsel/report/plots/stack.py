@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -63,7 +64,7 @@ class _Content:
         return any((layer.heights < 0).any() for layer in self.layers)
 
 
-def plot_distribution(record: Distribution, look: Look) -> Figure:
+def plot_distribution(record: Distribution, look: Look, notes: Sequence[str] = ()) -> Figure:
     """Draw data on the stacked prediction, with their ratio if there are both.
 
     The smallest background is lowest, and signals are on top. Negative bins are stacked downwards
@@ -78,7 +79,7 @@ def plot_distribution(record: Distribution, look: Look) -> Figure:
             axis.title,
             (record.edges[0], record.edges[-1]),
             entries=_entries(content, look),
-            notes=_notes(record, content),
+            notes=[*_notes(record, content), *map(literal, notes)],
             has_ratio=content.has_data and bool(content.layers),
         )
         log = is_logarithmic(axis, np.fmax(content.total, content.data))

@@ -4,7 +4,16 @@ from __future__ import annotations
 
 from evsel.config.analysis import Analysis
 from evsel.records.result import Result
-from evsel.report.sections import backgrounds, calibrations, channels, checks, comparison, models, systematics
+from evsel.report.sections import (
+    backgrounds,
+    calibrations,
+    channels,
+    checks,
+    comparison,
+    measurement,
+    models,
+    systematics,
+)
 from evsel.report.sections.model import Section
 
 _SUBJECTS = [
@@ -15,6 +24,7 @@ _SUBJECTS = [
     checks.sections,
     backgrounds.sections,
     systematics.sections,
+    measurement.sections,
 ]
 
 

@@ -1,4 +1,4 @@
-"""The signal region: what each classifier's cut selects, and what the data say."""
+"""The signal region: what each classifier's cut selects."""
 
 from __future__ import annotations
 
@@ -13,11 +13,10 @@ from evsel.events import columns
 from evsel.events.derived import SIGNAL_INJECTED, has_leak
 from evsel.events.variations import systematic_variance, uncertainties
 from evsel.events.views import Events
-from evsel.records.selection import Channel, ClassifierResult, Cut, Measurement, WorkingPoint
+from evsel.records.selection import Channel, ClassifierResult, Cut, WorkingPoint
 from evsel.records.training import Training
 from evsel.stats.cut import Reference, plotting_thresholds, working_point, working_points
 from evsel.stats.intervals import yield_of
-from evsel.stats.measurement import measure
 from evsel.stats.merit import (
     Counts,
     asimov_z,
@@ -125,28 +124,6 @@ def _covariance_rows(parts: Sequence[Region]) -> Floats:
     shifts = [part.shifts(names) for part in parts]
     rows = [each.rows(lambda v: [shift[v] for shift in shifts]) for each in uncertainties(events)]
     return np.concatenate([np.zeros((0, len(parts))), *rows])
-
-
-def measurement(region: Region) -> Measurement | None:
-    """The signal strength, unless the data are blinded or cut short, or the signal has no yield."""
-    events, analysis = region.events, region.events.analysis
-    data, signals = region.count(analysis.named("data")), analysis.named("signal")
-    if analysis.max_events:
-        return None
-    if data is None or not set(signals) & set(region.predicted) or not analysis.named("background"):
-        return None
-    counts = counts_of(region, with_systematics=False)
-    # Signal in a source region was taken for background, so an excess shows only the rest of it.
-    visible = counts.signal - signal_in_sources(region)
-    cross_sections = [events.normalisations[name].cross_section_pb for name in signals]
-    return measure(
-        data.n_events,
-        Counts(
-            visible, counts.signal_variance, counts.background, counts.background_variance, 0.0, counts.guard
-        ),
-        _shifts(region),
-        sum(filter(None, cross_sections)) if all(cross_sections) else None,
-    )
 
 
 def signal_in_sources(region: Region) -> float:

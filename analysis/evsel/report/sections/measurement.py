@@ -1,0 +1,202 @@
+"""The fit of the signal strength, and its exports."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Iterator
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+
+from evsel.config.analysis import SIGNAL_REGION, Analysis
+from evsel.records.counts import Distribution
+from evsel.records.measurement import FittedChannel, Inference, Measurement
+from evsel.records.result import Result
+from evsel.report import combine
+from evsel.report.catalogue import Plot
+from evsel.report.charts import Bars, BarSeries, chart, name_label
+from evsel.report.look import Look
+from evsel.report.names import Names
+from evsel.report.sections.model import Block, Heading, Section
+from evsel.report.tables.model import Blinded, Cell, Column, Measured, Table
+
+_MOST_ROWS = 20
+_NUMBERS = {
+    "Signal strength": "signal_strength",
+    "Statistical error": "statistical",
+    "Systematic error": "systematic",
+    "Cross section [pb]": "cross_section_pb",
+    "Statistical error [pb]": "statistical_pb",
+    "Systematic error [pb]": "systematic_pb",
+    "Significance": "significance",
+    "95 % limit on the signal strength": "limit",
+    "95 % limit on the cross section [pb]": "limit_pb",
+    "Goodness of fit, p": "goodness_of_fit",
+}
+
+
+def sections(result: Result, analysis: Analysis) -> Iterator[Section]:
+    """What is expected and observed, the bins, and the nuisance parameters."""
+    inference = result.inference
+    if inference is None or not inference.channels:
+        yield Section("Fit", [], {"expected": None, "fit": None})
+        return
+    look, is_fitted = Look.of(analysis), inference.observed is not None
+    what = f"the distribution of `{analysis.fit.variable}`" if analysis.fit else "the count of events"
+    blocks: list[Block] = [
+        f"A likelihood fit to {what} after the selection. The expected numbers come from data that equal the "
+        "prediction: with the signal at strength 1, and for the limit with none. The limit is by CLs.",
+        *([_numbers(inference, result.blinded)] if inference.expected or is_fitted else []),
+        *inference.warnings,
+        *inference.notes,
+        _yields(inference, analysis, result.blinded),
+        *([plots] if (plots := list(_spectra(inference, analysis, look))) else []),
+    ]
+    if inference.parameters:
+        blocks += [
+            Heading("Pulls and impacts" + ("" if is_fitted else ", expected")),
+            "An impact is how far the signal strength moves if the source is one standard deviation higher. "
+            "A pull is in the same units; an error below 1 means that the fit constrains the source.",
+            _parameters(inference),
+            *([plots] if (plots := list(_parameter_plots(inference, look))) else []),
+        ]
+    blocks.append(
+        "`exports/` has the likelihood as `workspace.json` for pyhf, and as `datacard.txt` with "
+        f"`{combine.HISTOGRAMS}` for Combine."
+        + ("" if _has_data(inference) else " In place of data they hold the predicted background.")
+    )
+    summary = {
+        "expected": inference.expected and asdict(inference.expected),
+        "fit": {
+            "variable": analysis.fit and analysis.fit.variable,
+            "to_data": is_fitted,
+            "parameters": [asdict(parameter) for parameter in inference.parameters],
+            "channels": [asdict(channel) for channel in inference.channels],
+            "notes": inference.notes,
+        },
+    }
+    yield Section("Fit", blocks, summary, _exports(inference))
+
+
+def _has_data(inference: Inference) -> bool:
+    return inference.channels[0].data is not None
+
+
+def _exports(inference: Inference) -> dict[str, Callable[[Path], None]]:
+    def text(content: str, path: Path) -> None:
+        path.write_text(content, encoding="utf-8")
+
+    edges = {channel.key: channel.edges for channel in inference.channels}
+    return {
+        "workspace.json": partial(text, json.dumps(inference.workspace, indent=1, allow_nan=False) + "\n"),
+        "datacard.txt": partial(text, combine.datacard(inference.workspace, has_data=_has_data(inference))),
+        combine.HISTOGRAMS: partial(combine.write_histograms, inference.workspace, edges),
+    }
+
+
+def _numbers(inference: Inference, is_blinded: bool) -> Table:
+    def cells(found: Measurement | None) -> dict[str, Cell]:
+        if found is None:
+            return {}
+        ends = zip(("68 % interval, from", "68 % interval, to"), found.interval or (), strict=False)
+        band = zip(("−2", "−1", "+1", "+2"), found.limit_band or (), strict=False)
+        numbers = [(title, getattr(found, key)) for title, key in _NUMBERS.items()]
+        limits = [(f"Limit on the signal strength at {side}σ", limit) for side, limit in band]
+        return {title: n for title, n in (*numbers[:3], *ends, *numbers[3:], *limits) if n is not None}
+
+    expected, observed = cells(inference.expected), cells(inference.observed)
+    rows = [
+        [title, expected.get(title), Blinded() if is_blinded else observed.get(title)]
+        for title in observed | expected
+    ]
+    columns = [
+        Column("Quantity", "quantity"),
+        *(Column(c, c.lower(), "number") for c in ("Expected", "Observed")),
+    ]
+    return Table("measurement", "The signal, expected and observed.", columns, rows).without_empty_columns()
+
+
+def _yields(inference: Inference, analysis: Analysis, is_blinded: bool) -> Table:
+    names = list(inference.channels[0].processes)
+    rows: list[list[Cell]] = []
+    for channel in inference.channels:
+        for number, error in enumerate(channel.error):
+            sums = [channel.processes[name][number] for name in names]
+            span = "{:g} to {:g}".format(*channel.edges[number : number + 2]) if analysis.fit else None
+            data = channel.data[number] if channel.data else Blinded() if is_blinded else None
+            rows.append([channel.name, span, *sums, Measured(sum(sums), error), data])
+    columns = [
+        Column("Channel", "channel"),
+        Column("Bin", "bin"),
+        *(Column(name, f"yield {name}", "number") for name in names),
+        Column("Total", "total", "measured"),
+        Column("Data", "data", "count"),
+    ]
+    caption = f"The bins of the likelihood, {'after' if inference.observed else 'before'} the fit."
+    return Table("fit_yields", caption, columns, rows, is_grouped=True).without_empty_columns()
+
+
+def _parameters(inference: Inference) -> Table:
+    rows: list[list[Cell]] = []
+    for each in inference.parameters:
+        value = None if each.value is None else Measured(each.value, each.error)
+        pull, factor = (None, value) if each.kind == "normalisation" else (value, None)
+        rows.append([each.name, each.impact, pull, factor])
+    columns = [
+        Column("Source", "source"),
+        Column("Impact", "impact", "number", digits=2),
+        Column("Pull", "pull", "measured"),
+        Column("Free factor", "factor", "measured"),
+    ]
+    return Table(
+        "fit_parameters", "The nuisance parameters, by impact.", columns, rows
+    ).without_empty_columns()
+
+
+def _parameter_plots(inference: Inference, look: Look) -> Iterator[Plot]:
+    """Only after a fit to data; the expected numbers are in the table."""
+    ranked = [each for each in inference.parameters if each.impact is not None][:_MOST_ROWS]
+    pulled = [each for each in ranked if each.kind == "systematic"]
+    if inference.observed is None or not pulled:
+        return
+    impacts = BarSeries("", [each.impact for each in ranked])
+    bars = Bars("Impact on the signal strength", [name_label(p.name) for p in ranked], [impacts], x_marks=[0])
+    yield chart(bars, look, "fit/impacts", "Impacts")
+    pulls = BarSeries("", [each.value for each in pulled], [each.error for each in pulled])
+    rows = [name_label(each.name) for each in pulled]
+    points = Bars("Pull [standard deviations]", rows, [pulls], x_marks=[-1, 0, 1], as_points=True)
+    yield chart(points, look, "fit/pulls", "Pulls")
+
+
+def _spectra(inference: Inference, analysis: Analysis, look: Look) -> Iterator[Plot]:
+    if analysis.fit is None:
+        return
+    variable, names = analysis.fit.variable, Names()
+    after = {c.name: _after_fit(c, variable) for c in inference.channels if inference.observed}
+    for stage, records in (("before", inference.before_fit), ("after", after)):
+        for name, record in records.items():
+            notes = [name] * (len(inference.before_fit) > 1) + [f"{stage.capitalize()} the fit"]
+            narrowed = look.only(variables=[variable], processes=[*record.processes, "data"])
+            path, title = f"fit/{names.claim(name, f'_{stage}_fit')}", f"{variable} {stage} the fit: {name}"
+            yield Plot("stack.plot_distribution", (record, narrowed, notes), path, title)
+
+
+def _after_fit(channel: FittedChannel, variable: str) -> Distribution:
+    data, low, high = (
+        list[float | None](each or ()) for each in (channel.data, channel.data_low, channel.data_high)
+    )
+    return Distribution(
+        variable=variable,
+        is_score=False,
+        region=SIGNAL_REGION,
+        stage="after",
+        edges=channel.edges,
+        processes=channel.processes,
+        prediction=[sum(sums) for sums in zip(*channel.processes.values(), strict=True)],
+        prediction_error=channel.error,
+        data=data,
+        data_low=low,
+        data_high=high,
+        blinding="none",
+        absent_share=0.0,
+    )

@@ -1,0 +1,90 @@
+"""The histograms that enter the likelihood, and the merging of those that cannot carry it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+
+from evsel.arrays import Floats, Mask
+
+
+@dataclass(frozen=True)
+class Channel:
+    """A category and score bin. The last axis of each array runs over the bins of the fitted variable."""
+
+    name: str
+    edges: Floats
+    sums: Floats
+    """Of weights, for each process."""
+    variances: Floats
+    shifts: Floats
+    """Varied minus nominal: for each nuisance parameter, up and down, for each process."""
+    data: Floats
+    """Zeros unless the templates have data."""
+
+
+@dataclass(frozen=True)
+class Templates:
+    """The prediction, its uncertainties and the data."""
+
+    channels: list[Channel]
+    processes: list[str]
+    is_signal: Mask
+    nuisances: list[str]
+    guard: float
+    """The variance of one more event of each background sample, which every bin adds to its own."""
+    has_data: bool
+    free: Sequence[str] = ()
+
+    def background(self, channel: Channel) -> Floats:
+        """The background in each bin, and its variance without the guard."""
+        return np.array([values[~self.is_signal].sum(axis=0) for values in (channel.sums, channel.variances)])
+
+    def total(self, *, signal: bool) -> float:
+        """The signal or the background of all bins."""
+        return float(sum(channel.sums[self.is_signal == signal].sum() for channel in self.channels))
+
+
+def merged(templates: Templates, min_events: float) -> tuple[Templates, list[str]]:
+    """Merge neighbours until each bin has a positive background of `min_events` effective events.
+
+    The data play no part. Also gives a sentence on what was merged.
+    """
+
+    def runs(background: Floats) -> list[int]:
+        """Where each run of bins starts, and where the last ends. A poor rest joins the last run."""
+        starts, held = [0], np.zeros(2)
+        for number, column in enumerate(background.T, 1):
+            held += column
+            if held[0] > 0 and held[0] ** 2 >= min_events * (held[1] + templates.guard):
+                starts.append(number)
+                held[:] = 0
+        return [*(starts[:-1] or [0]), background.shape[1]]
+
+    channels, names = [], []
+    totals = np.array([templates.background(channel).sum(axis=1) for channel in templates.channels])
+    for first, end in pairwise(runs(totals.T)):
+        channel = _added(templates.channels[first:end])
+        names += [channel.name] if end - first > 1 else []
+        starts = runs(templates.background(channel))
+        spans = [f"{channel.edges[a]:g} to {channel.edges[b]:g}" for a, b in pairwise(starts) if b - a > 1]
+        if spans:
+            names.append(", ".join(spans) + (f" in {channel.name}" if len(totals) > 1 else ""))
+        arrays = {key: np.add.reduceat(getattr(channel, key), starts[:-1], axis=-1) for key in _ARRAYS}
+        channels.append(Channel(channel.name, channel.edges[starts], **arrays))
+    note = (
+        f"Merged, so that each bin has a positive background of {min_events:g} effective events: "
+        f"{'; '.join(names)}."
+    )
+    return replace(templates, channels=channels), [note] if names else []
+
+
+_ARRAYS = ("sums", "variances", "shifts", "data")
+
+
+def _added(channels: Sequence[Channel]) -> Channel:
+    arrays = {key: np.sum([getattr(channel, key) for channel in channels], axis=0) for key in _ARRAYS}
+    return Channel(" + ".join(channel.name for channel in channels), channels[0].edges, **arrays)

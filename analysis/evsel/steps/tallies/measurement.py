@@ -1,0 +1,151 @@
+"""The signal region after the cut, as templates, and their fit."""
+
+from __future__ import annotations
+
+import importlib
+import multiprocessing
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from evsel.arrays import Floats
+from evsel.config.analysis import Analysis
+from evsel.events.derived import SIGNAL_INJECTED, has_leak
+from evsel.events.recipe import Variation
+from evsel.events.variations import uncertainties
+from evsel.events.view import View
+from evsel.records.measurement import Inference
+from evsel.stats.binning import bin_numbers, plot_edges
+from evsel.stats.scan import guard_of
+from evsel.stats.templates import Channel, Templates, merged
+from evsel.steps.tallies.distributions import distributions
+from evsel.steps.tallies.region import Quantity, Region
+
+Pending = Callable[[], Inference | None]
+Start = Callable[[Region], Pending]
+
+_SHARE_OF_FLOOR = 0.5
+"""A bin needs half the cut's floor: each fold meets the whole of it on the other folds, not on its own."""
+
+
+@contextmanager
+def fitter(analysis: Analysis, cores: int) -> Iterator[Start]:
+    """Give a function that starts the fits of a region, and returns another that waits for them.
+
+    With a second core, a worker imports pyhf and fits while the caller does other things.
+    """
+    if not _is_measurable(analysis):
+        yield lambda _: lambda: None
+    elif cores == 1:
+        yield lambda region: _start(region, partial)
+    else:
+        with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
+            pool.submit(_import_pyhf)
+            yield lambda region: _start(region, lambda *call: pool.submit(*call).result)
+
+
+def _is_measurable(analysis: Analysis) -> bool:
+    signals = [analysis.samples[name] for name in analysis.named("signal")]
+    return bool(signals and analysis.named("background")) and not any(s.has_unknown_yield for s in signals)
+
+
+def _import_pyhf() -> None:
+    importlib.import_module("evsel.stats.measurement")
+
+
+def _infer(templates: Templates, notes: list[str], cross_section_pb: float | None) -> Inference:
+    from evsel.stats.measurement import infer
+
+    return infer(templates, notes, cross_section_pb)
+
+
+def _start(region: Region, defer: Callable[..., Callable[[], Inference]]) -> Pending:
+    events, analysis = region.events, region.events.analysis
+    templates, notes = merged_templates(region)
+    if not templates.total(signal=True) > 0:
+        warning = "No signal is left to measure: after the selection, its yield is not positive."
+        return lambda: Inference({}, [], None, None, [], [], [warning] if templates.has_data else [])
+    cross_sections = [events.normalisations[name].cross_section_pb for name in analysis.named("signal")]
+    total = sum(filter(None, cross_sections)) if all(cross_sections) else None
+    wait = defer(_infer, templates, notes, total)
+    before_fit = {
+        name: distributions(channel, [Quantity(analysis.fit.variable)])[0][0]
+        for name, channel in region.channels().items()
+        if analysis.fit
+    }
+    return lambda: replace(wait(), before_fit=before_fit)
+
+
+def merged_templates(region: Region) -> tuple[Templates, list[str]]:
+    """The bins of the likelihood, and a sentence on those that were merged."""
+    return merged(_templates(region), _SHARE_OF_FLOOR * region.events.analysis.cut.min_background_events)
+
+
+def _templates(region: Region) -> Templates:
+    """The prediction by category, score bin and process; and the data, unless any are hidden or unread."""
+    events, analysis, channels = region.events, region.events.analysis, region.channels()
+    processes = {name: samples for name, samples in analysis.processes.items() if name != "data"}
+    is_signal = np.array([analysis.samples[names[0]].role == "signal" for names in processes.values()])
+    edges = (
+        plot_edges(analysis.variables[analysis.fit.variable], []) if analysis.fit else np.array([0.0, 1.0])
+    )
+
+    def fill(groups: Sequence[Sequence[str]], variation: Variation | None = None, power: int = 1) -> Floats:
+        """Indexed by channel, group and bin."""
+        return np.array(
+            [
+                [_histogram(channel.view(names, variation), edges, power) for names in groups]
+                for channel in channels.values()
+            ]
+        )
+
+    groups = list(processes.values())
+    sums, variances = fill(groups), fill(groups, power=2)
+    shifts = {
+        name: sides
+        for uncertainty in uncertainties(events)
+        for name, sides in uncertainty.nuisances(lambda variation: fill(groups, variation) - sums).items()
+    }
+    varied = np.reshape(list(shifts.values()), (len(shifts), 2, *sums.shape))
+    if has_leak(analysis):
+        leak = (fill(groups, SIGNAL_INJECTED) - sums)[:, ~is_signal].sum(axis=1)
+        _subtract_leak(leak, sums, varied, np.flatnonzero(is_signal).tolist())
+    has_data = bool(analysis.named("data")) and analysis.blinding == "none" and not analysis.max_events
+    data = fill([analysis.named("data") if has_data else []])[:, 0]
+    return Templates(
+        channels=[
+            Channel(name, edges, sums[number], variances[number], varied[:, :, number], data[number])
+            for number, name in enumerate(channels)
+        ],
+        processes=list(processes),
+        is_signal=is_signal,
+        nuisances=list(shifts),
+        guard=guard_of(events.view(name, region.name).weight for name in analysis.named("background")),
+        has_data=has_data,
+        free=analysis.fit.free if analysis.fit else (),
+    )
+
+
+def _histogram(view: View, edges: Floats, power: int) -> Floats:
+    """The outer bins hold the flows, as in plots. Events without a value are in no bin."""
+    weights, fit = view.weight**power, view.events.analysis.fit
+    if fit is None:
+        return weights.sum(keepdims=True)
+    numbers = bin_numbers(view.values(fit.variable), edges[1:-1]).astype(np.intp)
+    return np.bincount(numbers, weights, len(edges))[:-1].astype(float)
+
+
+def _subtract_leak(leak: Floats, sums: Floats, shifts: Floats, signals: list[int]) -> None:
+    """Signal in a control region was taken for background, so an excess shows only the rest of it.
+
+    The signals share the leak by their yields, and a systematic moves it as it moves their total.
+    """
+    total = sums[:, signals].sum()
+    for index in signals if total > 0 else ():
+        moved = shifts[:, :, :, index].sum(axis=(2, 3), keepdims=True)
+        shifts[:, :, :, index] -= leak * moved / total
+        sums[:, index] -= leak * sums[:, index].sum() / total
