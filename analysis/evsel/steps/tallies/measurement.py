@@ -134,7 +134,7 @@ def _histogram(view: View, edges: Floats, power: int) -> Floats:
     """The outer bins hold the flows, as in plots. Events without a value are in no bin."""
     weights, fit = view.weight**power, view.events.analysis.fit
     if fit is None:
-        return weights.sum(keepdims=True)
+        return np.array([weights.sum()], float)
     numbers = bin_numbers(view.values(fit.variable), edges[1:-1]).astype(np.intp)
     return np.bincount(numbers, weights, len(edges))[:-1].astype(float)
 
