@@ -67,6 +67,24 @@ def test_a_control_region_normalises_the_alternative_too(study):
     assert result.systematics["model"].up["top"] == pytest.approx(90 * 80 / 60)
 
 
+def test_an_alternative_is_reweighted_as_its_source_is(study):
+    rng = np.random.default_rng(0)
+    simulated = study.table("w.parquet", x=rng.normal(0, 1, 3000))
+    result = study.run(
+        samples={
+            "w": sample("background", simulated),
+            "same": sample("background", simulated, replaces="w"),
+            "data": sample("data", study.table("data.parquet", x=rng.normal(0.5, 1, 3000))),
+        },
+        regions={"signal": "x > 0", "all": "true"},
+        blind="none",
+        reweight={"shape": {"region": "all", "samples": "w", "variables": "x"}},
+        systematics={"model": {"up_sample": "same"}},
+    )
+    assert count(result, "w").value > 1800
+    assert result.systematics["model"].up["w"] == pytest.approx(count(result, "w").value)
+
+
 def test_a_weight_that_only_the_source_has_is_reported(study):
     samples = {
         "top": counted(study, "top", 9, 9, weights={"top_pt": "0.9"}),
@@ -114,7 +132,7 @@ def test_the_ranking_orders_by_the_effect_on_the_count(study):
     assert np.array([row[1:] for row in rows], float) == pytest.approx(np.array(expected))
     ranking = json.loads((folder / "summary.json").read_text())["systematics_ranking"]
     assert ranking[0]["on_signal_strength"] == pytest.approx(0.4)
-    assert {path.name for path in (folder / "plots" / "systematics").iterdir()} == {
+    assert {path.name for path in (folder / "plots" / "systematics").glob("*.png")} == {
         "signal.png",
         "background.png",
     }

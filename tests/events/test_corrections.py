@@ -266,6 +266,16 @@ def test_mistakes_in_eras_are_named(study, eras):
     assert "eras.2018: has no data sample" in error()
 
 
+def test_the_results_name_the_eras_files_and_luminosity(study, eras):
+    study.run(plots={"formats": "png"}, report=True, **eras)
+    summary, provenance = (
+        json.loads((study.folder / "results" / "test" / f"{name}.json").read_text())
+        for name in ("summary", "provenance")
+    )
+    assert summary["luminosity_inv_fb"] == 4
+    assert set(provenance["other_files"]) == {"2017.json", "2018.json", "sf.json", "sf18.json"}
+
+
 def test_a_process_that_lacks_an_era_is_reported(study, eras):
     eras["samples"]["rare"] = sample("background", "b2017.root", era=2017)
     assert any("'rare' has no sample in the era(s) 2018" in text for text in study.run(**eras).warnings)

@@ -2,6 +2,7 @@ import awkward as ak
 import numpy as np
 import pytest
 
+from evsel.cli import main
 from harness import count, flow, sample
 
 EVENT = 2**60 + np.arange(6)
@@ -29,6 +30,19 @@ def test_friends_add_branches_and_fields(study):
     )
     assert entries(study) == [0, 3, 4]
     assert count(result, "b").value == 12
+    assert not result.warnings
+
+
+def test_what_apply_writes_is_a_friend(study):
+    settings = study.gaussians(n_signal=300, n_background=600, n_data=100) | {"blind": "none"}
+    selected = study.run(plots={"formats": "png"}, report=True, **settings)
+    assert not main(["apply", "analysis.yaml", "bkg.root", "--out", "out", "--cores", "1"])
+    result = study.run(
+        samples={"bkg": settings["samples"]["bkg"]},
+        friends={"tree": "evsel", "folder": "out", "suffix": "_evsel"},
+        preselection={"cut": "passes"},
+    )
+    assert count(result, "bkg") == count(selected, "bkg", stage="after")
     assert not result.warnings
 
 

@@ -27,12 +27,13 @@ def normalising_regions(analysis: Analysis) -> list[str]:
 
 
 def reweighted_by(analysis: Analysis, name: str) -> list[str]:
-    """The simulated samples that a reweighting acts on, those that are only trained on included."""
+    """The simulated samples that a reweighting acts on, also those only trained on, and alternatives."""
     listed = set(analysis.reweight[name].samples)
     return [
         each
         for each, sample in analysis.samples.items()
-        if sample.is_simulated and listed & {each, analysis.process_of(each)}
+        if sample.is_simulated
+        and listed & {analysis.source_of(each), analysis.process_of(analysis.source_of(each))}
     ]
 
 

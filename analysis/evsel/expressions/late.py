@@ -79,7 +79,7 @@ class LateScope(Scope):
     def __init__(self, graph: Graph, definitions: Definitions, stored: Collection[str]) -> None:
         late = Lateness(definitions).names
         defines = {name: define for name, define in definitions.defines.items() if name in late}
-        own = Definitions(defines=defines)
+        own = Definitions(defines=defines, lookups=definitions.lookups)
         super().__init__(graph, _Columns([*definitions.calibrations, *stored]), own)
         self.stored = stored
 

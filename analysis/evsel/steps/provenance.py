@@ -60,6 +60,7 @@ def recorded(plan: Plan, result: Result, folder: Path) -> Iterator[None]:
 def other_files(settings: Settings) -> dict[str, str]:
     """The SHA-256 of each file that decides events and holds none."""
     paths = {path for name in settings.files for path in user_code(recipe_for(settings, name).definitions)}
+    paths |= {path for path in map(Path, settings.side_files.values()) if path.is_file()}
     return {shown_path(str(path)): file_digest(path) for path in sorted(paths)}
 
 
