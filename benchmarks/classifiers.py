@@ -1,6 +1,6 @@
 """The classifiers against their libraries' defaults, TMVA and hep_ml: the same folds, in CPU seconds.
 
-    EVSEL_DATA=... python -m benchmarks.classifiers [cms_htautau magic dalitz] [--root-python PATH]
+EVSEL_DATA=... python -m benchmarks.classifiers [cms_htautau magic dalitz] [--root-python PATH]
 """
 
 from __future__ import annotations

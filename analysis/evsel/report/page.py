@@ -16,6 +16,7 @@ from evsel.report import rounding, wording
 from evsel.report.catalogue import Plot
 from evsel.report.outcome import outcome
 from evsel.report.sections.model import Section
+from evsel.report.slider import slider
 from evsel.report.tables.contents import thresholds_name
 from evsel.report.tables.model import Table
 from evsel.report.tables.text import to_html
@@ -71,6 +72,7 @@ def render(
         result=result,
         analysis=analysis,
         tables=tables,
+        slider=slider(result.classifiers[result.use], analysis) if result.use in result.classifiers else None,
         sections=[section for section in sections if section.blocks],
         kind_of=lambda block: type(block).__name__,
         regions=list(dict.fromkeys(regions)),

@@ -25,7 +25,7 @@ class Trained:
 
 @dataclass(frozen=True)
 class Prepared:
-    """What comes between the event tables and the classifiers, which then take its folds."""
+    """What the calibrations' folder holds beside their models. The classifiers take its folds."""
 
     fold_rule: FoldRule
     calibrations: dict[str, CalibrationResult]

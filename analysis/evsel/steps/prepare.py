@@ -1,17 +1,21 @@
-"""Fit what comes before the classifiers, and give every event its columns."""
+"""Train the calibrations, and give every event the columns that depend on them."""
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
 
+from evsel.config.loader import Settings
 from evsel.errors import EvselError, SettingsError
 from evsel.events import columns
 from evsel.events.calibrated import LateProgram
 from evsel.events.catalogue import Catalogue
+from evsel.events.folds import FoldRule
 from evsel.events.recipe import recipe_for
+from evsel.events.scores import Shelf
 from evsel.events.views import Events
 from evsel.learn import store
 from evsel.learn.assessment import assess
@@ -44,16 +48,29 @@ def run(plan: Plan, *, cores: int) -> None:
                 raise
             except EvselError as error:
                 raise SettingsError.at(("calibrations", name), str(error)) from error
-        scorers = {name: (each.features, each.score) for name, each in models.items()}
-        programs = {name: LateProgram(recipe_for(plan.settings, name)) for name in plan.settings.files}
-        with reproducibly():
-            events.shelf.write_beside(
-                lambda sample, table: programs[sample].columns(table, rule.assign(sample, table), scorers),
-                folder / COLUMNS,
-                cores=cores,
-                title="Calibrating",
-            )
+        write_calibrated(plan.settings, events.shelf, rule, models, folder / COLUMNS, cores=cores)
         save(Prepared(rule, results), folder / PREPARED)
+
+
+def write_calibrated(
+    settings: Settings,
+    shelf: Shelf,
+    rule: FoldRule,
+    models: Mapping[str, FoldModels],
+    folder: Path,
+    *,
+    cores: int,
+) -> None:
+    """Write the columns that depend on the calibrations, for all tables of a shelf."""
+    scorers = {name: (each.features, each.score) for name, each in models.items()}
+    programs = {name: LateProgram(recipe_for(settings, name)) for name in shelf.catalogue.samples}
+    with reproducibly():
+        shelf.write_beside(
+            lambda sample, table: programs[sample].columns(table, rule.assign(sample, table), scorers),
+            folder,
+            cores=cores,
+            title="Calibrating",
+        )
 
 
 def _calibrate(

@@ -22,8 +22,8 @@ def sections(result: Result, analysis: Analysis) -> Iterator[Section]:
     if not (found := result.survey.calibrations):
         return
     blocks: list[Block] = [
-        "Each event's value comes from the model that did not train on its fold. A calibration is of use only "
-        "if its errors are well below those of the target's mean alone.",
+        "Each event's value comes from the model that did not train on its fold. A calibration is of use "
+        "only if its errors are well below those of the target's mean alone.",
         _accuracies(found),
     ]
     for name, stem in distinct_names(found).items():
@@ -73,10 +73,10 @@ def _details(name: str, stem: str, found: CalibrationResult, analysis: Analysis)
     ]
     if parts := found.bias_variance:
         yield (
-            f"Over {parts.n_replicas} models, each trained on {parts.n_events:,} redrawn events, the mean squared "
-            f"error is {significant(parts.bias_squared_and_noise)} from bias and the target's own noise, plus "
-            f"{significant(parts.variance)} from variance. More events or a stiffer model lower the variance; "
-            "better features or a more flexible model lower the rest."
+            f"Over {parts.n_replicas} models, each trained on {parts.n_events:,} redrawn events, the mean "
+            f"squared error is {significant(parts.bias_squared_and_noise)} from bias and the target's own "
+            f"noise, plus {significant(parts.variance)} from variance. More events or a stiffer model lower "
+            "the variance; better features or a more flexible model lower the rest."
         )
     if found.coefficients:
         columns = [Column("Term", "term"), Column("Coefficient", "coefficient", "measured")]
