@@ -84,3 +84,24 @@ def test_w_enriched_region_is_over_predicted(run):
 def test_unblinding_changes_no_model_and_no_cut(run):
     assert run[0].classifiers == run[1].classifiers
     assert run[0].regions["signal"].before.data is None
+
+
+def test_w_is_normalised_at_high_mt_and_its_yield_holds_at_intermediate_mt(real_data, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("EVSEL_DATA", str(real_data))
+    result = analyse(ROOT / "configs/cms_htautau_normalised.yaml", {"use": "logistic"}, report=False)
+    # From ROOT's yields: data less the others at high mt, with QCD as 0.8 times the same-sign excess.
+    left = [YIELDS["data"][i] - YIELDS["ZTT ZLL"][i] - YIELDS["TT"][i] for i in (2, 3)]
+    w = YIELDS["W1J W2J W3J"]
+    factor = (left[0] - 0.8 * left[1]) / (w[2] - 0.8 * w[3])
+    assert result.backgrounds.factors["w_enriched"].factor.value == pytest.approx(factor, rel=1e-5)
+    before = result.regions["signal"].before
+    assert before.processes["W"].value == pytest.approx(factor * w[0], rel=1e-5)
+    assert before.samples["QCD"].value == pytest.approx(
+        YIELDS["QCD"][0] + 0.8 * (1 - factor) * w[1], rel=1e-5
+    )
+    region = result.regions["intermediate"]
+    (test,) = [test for test in region.comparisons if (test.kind, test.stage) == ("yield", "before")]
+    assert test.p_value > 0.05
+    # No factor mends the simulation's excess of jets.
+    assert (region.verdict, region.comparisons[0].variable) == ("disagrees", "njets")

@@ -47,6 +47,14 @@ def test_ratio_of_two_gaussians():
     assert model(x[None]) == pytest.approx(np.exp(0.4 * x - 0.08), rel=0.1)
 
 
+def test_negative_excess_does_not_drag_its_neighbour_down():
+    # Each value has 1,000 original events but the last; the wanted yields are 1600, 500 and -100.
+    x = np.repeat([0.0, 1, 2, 0, 1, 2], [1000, 1000, 100, 1600, 500, 100])
+    weight = np.where(np.arange(len(x)) < len(x) - 100, 1.0, -1.0)
+    model = fit_density_ratio(x[None], np.arange(len(x)) < 2100, weight)
+    assert model(np.array([[0.0, 1, 2]])) == pytest.approx([1.68, 0.525, 0.1], rel=0.1)
+
+
 def test_reweighting_carries_over_keeps_the_yield_and_is_its_own_uncertainty(study):
     settings = mismodelled(study) | {"systematics": {"shift": {"up": {"x": "x + 1"}, "samples": ["w"]}}}
     plain = study.run(**settings | {"reweight": {}, "systematics": {}})

@@ -50,8 +50,10 @@ def fit_density_ratio(x: Floats, is_original: Mask, weight: Floats) -> DensityRa
     mean_sign = weight[is_original].sum() / np.abs(weight[is_original]).sum()
 
     def slopes(margin: Floats, _: xgboost.DMatrix) -> tuple[Floats, Floats]:
-        expected = weight * _ratio(margin) * is_original
-        return np.where(is_original, expected, -weight), np.abs(expected) * mean_sign
+        ratio = _ratio(margin)
+        # With the true curvature, events whose ratio falls would soon be too few for a leaf of their own.
+        curvature = np.abs(weight) * is_original * np.maximum(ratio, 1) * mean_sign
+        return weight * np.where(is_original, ratio, -1), curvature
 
     matrix = xgboost.DMatrix(x.T, nthread=1)
     return DensityRatio(xgboost.train(_PARAMS, matrix, _ROUNDS, obj=slopes))

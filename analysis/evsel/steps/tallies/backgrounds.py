@@ -24,7 +24,7 @@ from evsel.steps.tallies.selection import signal_in_sources
 from evsel.steps.tallies.sidebands import sideband_fits
 from evsel.steps.tallies.validation import close
 
-_POORLY_KNOWN, _NOTICEABLE = 0.5, 0.02
+_POORLY_KNOWN, _NOTICEABLE, _ROUNDING = 0.5, 0.02, 1e-9
 
 
 def describe_backgrounds(
@@ -108,7 +108,8 @@ def _fitted(events: Events, value_under: Callable[[Variation | None], float]) ->
     for each in uncertainties(events):
         is_statistical = each.name.startswith((" ratio of ", " normalisation in "))
         variances[not is_statistical] += float(each.variance(lambda v: value_under(v) - value))
-    return Fitted(value, *map(math.sqrt, variances))
+    errors = [math.sqrt(variance) for variance in variances]
+    return Fitted(value, *(error if error > _ROUNDING * value else 0.0 for error in errors))
 
 
 def _factor(events: Events, region: str) -> NormalisationFactor:
