@@ -12,10 +12,12 @@ from evsel.config.loader import Settings
 from evsel.errors import EvselError, SettingsError
 from evsel.events.recipe import recipe_for, user_code
 from evsel.records.result import Result
+from evsel.steps.folder import own_folder
 from evsel.steps.plan import PREPARED, checked_settings, make_plan
 from evsel.storage import load
 
 
+@own_folder()
 def analyse(
     config: str | Path, overrides: Mapping[str, Any] | None = None, *, cores: int = 1, report: bool = True
 ) -> Result:

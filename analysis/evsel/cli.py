@@ -11,7 +11,7 @@ from pathlib import Path
 from evsel import __version__
 from evsel.errors import USER_ERROR_STATUS, EvselError
 from evsel.reuse.commands import add_commands
-from evsel.workflow import CONFIG_VARIABLE, RULES
+from evsel.workflow import CONFIG_VARIABLE, snakemake_options
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -39,20 +39,20 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _run(parsed: argparse.Namespace) -> None:
-    defaults = ["--snakefile", RULES, "--cores", "all", "--scheduler", "greedy", "--rerun-incomplete"]
-    command = [sys.executable, "-P", "-m", "snakemake", *defaults, *parsed.options]
+    command = [sys.executable, "-P", "-m", "snakemake", *snakemake_options(parsed.options)]
     os.execve(sys.executable, command, os.environ | {CONFIG_VARIABLE: str(parsed.config.absolute())})
 
 
 def _check(parsed: argparse.Namespace) -> None:
     from evsel.config.loader import load_settings
+    from evsel.config.paths import is_url
     from evsel.steps.check import find_problems
 
     settings = load_settings(parsed.config)
     if problems := find_problems(settings, cores=os.cpu_count() or 1):
         raise EvselError(settings.origins.explain(problems))
     paths = {path for paths in settings.files.values() for path in paths}
-    n_opened = sum(Path(path).exists() for path in paths)
+    n_opened = sum(is_url(path) or Path(path).exists() for path in paths)
     later = (
         f"; {len(paths) - n_opened} toy files will be checked once generated" if n_opened < len(paths) else ""
     )

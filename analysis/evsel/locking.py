@@ -29,7 +29,11 @@ def only_run(cache: Path) -> Iterator[bool]:
         is_held = _acquire(run, "Another run is using this folder; waiting for it to end.")
         with _opened(cache / _STEPS) as steps:
             _acquire(steps, "A step of an interrupted run is still working in this folder; waiting for it.")
-        yield is_held
+        try:
+            yield is_held
+        finally:
+            if is_held:
+                fcntl.flock(run, fcntl.LOCK_UN)  # Closing would leave it to any process forked since.
 
 
 def admit_children(cache: Path) -> None:

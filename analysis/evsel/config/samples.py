@@ -97,7 +97,9 @@ class Sample(Model):
     """Simulated or recorded events, or a background built from data."""
 
     role: Role = setting("What the sample is.")
-    files: Annotated[list[Text], OneOrMore] = setting("ROOT, Parquet or CSV files; `*` and `**` match.", [])
+    files: Annotated[list[Text], OneOrMore] = setting(
+        "Paths with `*` and `**`, URLs, or `.txt` lists of them.", []
+    )
     where: Expression | None = setting("Only the entries that meet this belong to the sample.", None)
     cross_section_pb: CrossSection | None = setting("The cross section, with branching ratios.", None)
     sum_of_weights: SumOfWeights | None = setting("The sum of generator weights before any skim.", None)

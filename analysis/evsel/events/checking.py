@@ -6,7 +6,6 @@ import functools
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 from typing import NamedTuple
 
 from evsel.config.loader import Settings, without_echoes
@@ -62,7 +61,7 @@ class Checker:
         """Open a file, or add to `problems` all that is wrong with it."""
         recipe, n_earlier = self.recipes[file.sample], len(problems)
         with self.collecting(file, problems):
-            source = self._open(Path(file.path), recipe.tree.text if recipe.tree else None)
+            source = self._open(file.path, recipe.tree.text if recipe.tree else None)
             if recipe.friends:
                 source = WithFriends(source, recipe.friends_of(file.path))
             unchecked: list[str] = []

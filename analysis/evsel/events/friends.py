@@ -6,7 +6,6 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -45,7 +44,7 @@ class WithFriends(Source):
         self._members = [_Member("main", main)]
         for number, (key, path, tree) in enumerate(friends, 1):
             with _blaming(key, path):
-                source = open_source(Path(path), tree)
+                source = open_source(path, tree)
                 if source.n_entries != main.n_entries:
                     raise FileError(
                         f"has {source.n_entries:,} entries, but its main tree has {main.n_entries:,}; "

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import mmap
 from collections import defaultdict
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -24,8 +25,8 @@ _PIECE_ENTRIES = 400_000
 
 
 @dataclass
-class _Done:
-    """The outcome of one share of a file. Without an identity, it was not read."""
+class Outcome:
+    """What one share of a file gave. Without an identity, it was not read."""
 
     file: File
     problems: list[Problem] = field(default_factory=list)
@@ -44,43 +45,60 @@ class _Done:
 class Reader:
     """Reads the files of an analysis."""
 
-    def __init__(self, settings: Settings, folder: Path) -> None:
+    def __init__(self, settings: Settings, folder: Path, only: Collection[File] | None = None) -> None:
         self.analysis, self.folder, self.checker = settings.analysis, folder, Checker(settings)
         self.keys: dict[File, str] = {}
         for sample, paths in settings.files.items():
             recipe = self.checker.recipes[sample]
             key = recipe.key()
+            paths = [path for path in paths if only is None or File(sample, path) in only]
+            recipe.look_up(paths)
             self.keys |= {File(sample, path): digest(key, recipe.state_of(path)) for path in paths}
         self._has_failed = mmap.mmap(-1, 1)
         """Shared with the workers. After a mistake they only check, so that all show at once, and soon."""
 
     def read(self, *, cores: int) -> dict[str, list[Sidecar]]:
         """Make the tables that are not cached yet, and give each sample's sidecars."""
-        missing = [file for file in self.keys if not self._sidecar(file).exists()]
-        shares: dict[File, list[_Done]] = {file: [] for file in missing}
-        for outcomes in in_processes(
-            self._run, schedule(missing, cores), cores=cores, title="Selecting events"
-        ):
-            for done in outcomes:
-                shares[done.file].append(done)
-        # What was read whole is kept, even if another file fails.
-        found = {
-            file: self._finish(each)
-            for file, each in shares.items()
-            if all(done.identity and not done.problems for done in each)
-        }
-        if problems := self.checker.located((d.file, d.problems) for each in shares.values() for d in each):
-            raise SettingsError(problems)
+        found = self.keep(self.run(schedule(self.missing(), cores), cores=cores))
         sidecars = defaultdict(list)
         for file in self.keys:
             sidecars[file.sample].append(found.get(file) or load(Sidecar, self._sidecar(file)))
         return sidecars
 
+    def missing(self) -> list[File]:
+        """The files whose tables are not cached."""
+        return [file for file in self.keys if not self._sidecar(file).exists()]
+
+    def run(self, tasks: list[list[Share]], *, cores: int) -> list[Outcome]:
+        """Write the tables of some shares."""
+        found = in_processes(self._run, tasks, cores=cores, title="Selecting events")
+        return [done for outcomes in found for done in outcomes]
+
+    def keep(self, outcomes: list[Outcome]) -> dict[File, Sidecar]:
+        """Write the sidecars of files, given all their shares. One that is whole is kept if another fails."""
+        shares: dict[File, list[Outcome]] = defaultdict(list)
+        for done in outcomes:
+            shares[done.file].append(done)
+        found = {
+            file: self._finish(each)
+            for file, each in shares.items()
+            if all(done.identity and not done.problems for done in each)
+        }
+        self.refuse_faults(outcomes)
+        return found
+
+    def refuse_faults(self, outcomes: list[Outcome]) -> None:
+        """Raise what went wrong, in the order of the files."""
+        order = {file: number for number, file in enumerate(self.keys)}
+        faulty = sorted((done for done in outcomes if done.problems), key=lambda done: order[done.file])
+        if problems := self.checker.located((done.file, done.problems) for done in faulty):
+            raise SettingsError(problems)
+
     def _sidecar(self, file: File) -> Path:
         return self.folder / f"{self.keys[file]}.json"
 
-    def _run(self, task: list[Share]) -> list[_Done]:
-        outcomes, small = [_Done(share.file) for share in task], []
+    def _run(self, task: list[Share]) -> list[Outcome]:
+        outcomes, small = [Outcome(share.file) for share in task], []
         for share, done in zip(task, outcomes, strict=True):
             opened = self.checker.open(share.file, done.problems)
             if opened and not self._has_failed[0]:
@@ -100,7 +118,7 @@ class Reader:
                 self._has_failed[0] = 1
         return outcomes
 
-    def _read_alone(self, share: Share, done: _Done, opened: Opened) -> None:
+    def _read_alone(self, share: Share, done: Outcome, opened: Opened) -> None:
         source, program, _ = opened
         if program is None:
             return
@@ -113,7 +131,7 @@ class Reader:
                 self._write(done, piece, [select(program, [segment])[0] for segment in segments])
                 source.release()
 
-    def _read_together(self, files: list[tuple[_Done, Opened]]) -> None:
+    def _read_together(self, files: list[tuple[Outcome, Opened]]) -> None:
         """Evaluate small files as one chunk, since each operation has a fixed cost."""
         program, selected = files[0][1].program, []
         if program and all(opened.program is program for _, opened in files):
@@ -128,7 +146,7 @@ class Reader:
             else:
                 self._read_alone(Share(done.file), done, opened)
 
-    def _write(self, done: _Done, span: tuple[int, int], chunks: list[Selected]) -> None:
+    def _write(self, done: Outcome, span: tuple[int, int], chunks: list[Selected]) -> None:
         n_rows = sum(len(chunk.rows[columns.ENTRY]) for chunk in chunks)
         piece = Piece(f"{self.keys[done.file]}-{span[0]}-{span[1]}", n_rows, bool(chunks[0].ledger))
         write_table([chunk.rows for chunk in chunks], piece.path(self.folder))
@@ -138,7 +156,7 @@ class Reader:
         for chunk in chunks:
             done.tally += chunk.tally
 
-    def _finish(self, shares: list[_Done]) -> Sidecar:
+    def _finish(self, shares: list[Outcome]) -> Sidecar:
         first, tally, n_cuts = shares[0], Tally(), len(self.analysis.cut_names)
         for share in shares:
             tally += share.tally

@@ -14,14 +14,16 @@ from evsel.config.classifiers import FoldsBy
 from evsel.config.eras import GOOD_LUMINOSITY, Era
 from evsel.config.friends import Friend
 from evsel.config.loader import Settings
+from evsel.config.paths import is_url
 from evsel.config.samples import PerFile, Sample, SumOfWeights
 from evsel.config.selection import Define, PythonDefine
 from evsel.config.side_files import friends_of
 from evsel.config.systematics import MemberSums
 from evsel.errors import Key, spell_key
+from evsel.events.formats.remote import look_up, remote_state
 from evsel.expressions.definitions import Definitions, Written
 from evsel.expressions.lookups import CorrectionFile, Lookup, LuminosityList
-from evsel.storage import code_version, digest, file_digest
+from evsel.storage import digest, file_digest, reading_version
 
 GENERATOR_WEIGHT = "generator_weight"
 _CERTIFIED = "__certified"
@@ -92,6 +94,10 @@ class Recipe:
         """The setting, the file and the tree of each friend of a file."""
         return [(key, each.path_for(path, folder), each.tree) for key, (each, folder) in self.friends.items()]
 
+    def look_up(self, paths: Iterable[str]) -> None:
+        """Ask the servers anew for `state_of` those files and friends that are URLs."""
+        look_up(name for path in paths for name in (path, *(each for _, each, _ in self.friends_of(path))))
+
     def state_of(self, path: str) -> list[object]:
         """What changes whenever a file or one of its friends does."""
         return [file_state(path), *((file_state(other), tree) for _, other, tree in self.friends_of(path))]
@@ -100,7 +106,7 @@ class Recipe:
         """A digest of all that decides the content of the sample's event tables."""
         definitions = self.definitions
         return digest(
-            code_version(),
+            reading_version(),
             [_texts(part) for part in (self.tree, self.where, self.ids, self.weights, self.preselection)],
             [_texts(part) for part in (self.regions, self.blind, self.fold, self.variations)],
             [
@@ -206,6 +212,8 @@ def _with_calibrations(recipe: Recipe, analysis: Analysis) -> Recipe:
 
 def file_state(path: str) -> tuple[str, int, int, int]:
     """What changes whenever a file's content does, found without opening it."""
+    if is_url(path):
+        return remote_state(path)
     status = Path(path).stat()
     return path, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 

@@ -6,11 +6,11 @@ import math
 from bisect import bisect_left
 from collections.abc import Sequence
 from itertools import pairwise
-from pathlib import Path
 from typing import NamedTuple
 
 from evsel.events.checking import File
-from evsel.events.sources import is_csv
+from evsel.events.recipe import file_state
+from evsel.events.sources import is_divisible
 
 _SMALLEST_SHARE_BYTES = 16_000_000
 _BATCH_BYTES = 8_000_000
@@ -31,7 +31,7 @@ def schedule(files: Sequence[File], cores: int) -> list[list[Share]]:
     Opening a file is costly, so one is shared only if it is large beside the work that is left. Small
     files of a sample go together. Each sample's first task comes early, so that its mistakes show soon.
     """
-    sizes = {file: Path(file.path).stat().st_size for file in files}
+    sizes = {file: file_state(file.path)[1] for file in files}
     batches: dict[str, list[list[File]]] = {}
     for file in sorted(files, key=sizes.__getitem__, reverse=True):
         own = batches.setdefault(file.sample, [[]])
@@ -47,10 +47,8 @@ def schedule(files: Sequence[File], cores: int) -> list[list[Share]]:
     tasks, left = [], sum(sizes.values())
     for *_, batch in sorted(ranked):
         size = sum(sizes[file] for file in batch)
-        is_divisible = cores > 1 and not is_csv(Path(batch[0].path))
-        n_shares = (
-            max(1, math.ceil(size / max(_SMALLEST_SHARE_BYTES, left / (2 * cores)))) if is_divisible else 1
-        )
+        share = max(_SMALLEST_SHARE_BYTES, left / (2 * cores))
+        n_shares = max(1, math.ceil(size / share)) if cores > 1 and is_divisible(batch[0].path) else 1
         tasks += [[Share(file, number, n_shares) for file in batch] for number in range(n_shares)]
         left -= size
     return tasks

@@ -86,7 +86,7 @@ def _owners(settings: Settings, results: Results, path: str, chosen: str | None)
 
 def _identity(path: str, tree: str) -> str | None:
     with suppress(FileError):
-        return open_source(Path(path), tree or None).identity
+        return open_source(path, tree or None).identity
     return None
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from evsel.config.classifiers import Learning
 from evsel.config.loader import Settings
+from evsel.config.paths import is_url
 from evsel.errors import Key, Problem, SettingsError
 from evsel.events.recipe import recipe_for
 from evsel.learn.models import check_model
@@ -21,7 +22,7 @@ def find_problems(settings: Settings, *, cores: int) -> list[Problem]:
         File(sample, path)
         for sample, paths in settings.files.items()
         for path in paths
-        if Path(path).exists()
+        if is_url(path) or Path(path).exists()
     ]
     problems = [*settings.problems, *Checker(settings).check(files, cores=cores)]
     return [*problems, *check_look(settings.analysis), *check_models(settings)]

@@ -1,12 +1,44 @@
 """Read the input files into event tables."""
 
+from __future__ import annotations
+
+from collections import defaultdict
+
+from evsel.errors import EvselError
+from evsel.events.batches import Batch, batch_path, outcome_path
 from evsel.events.catalogue import build_catalogue
-from evsel.events.reading import Reader
-from evsel.steps.plan import TABLES, Plan
-from evsel.storage import save
+from evsel.events.checking import File
+from evsel.events.reading import Outcome, Reader
+from evsel.steps.plan import TABLES, Plan, make_plan
+from evsel.storage import load, save
 
 
 def run(plan: Plan, *, cores: int) -> None:
-    """Make the tables that are missing, and write their catalogue."""
-    catalogue = build_catalogue(plan.analysis, Reader(plan.settings, TABLES).read(cores=cores), TABLES)
+    """Make the tables that no job has made, and write the catalogue of all."""
+    reader = Reader(plan.settings, TABLES)
+    if plan.batches.exists():
+        _join_shares(reader, load(list[str], plan.batches))
+    catalogue = build_catalogue(plan.analysis, reader.read(cores=cores), TABLES)
+    refuse_change(make_plan(plan.settings).catalogue, plan.catalogue)
     save(catalogue, plan.catalogue)
+
+
+def refuse_change(found: object, planned: object) -> None:
+    """Otherwise the new state would be cached under the old one's name, and return if the edit is undone."""
+    if found != planned:
+        raise EvselError(
+            "an input file, your Python code or the installed software changed after the run began; run "
+            "again. On a batch system, jobs need the same Python environment as the command"
+        )
+
+
+def _join_shares(reader: Reader, names: list[str]) -> None:
+    """Finish each large file of which all shares were read."""
+    found: dict[File, list[list[Outcome]]] = defaultdict(list)
+    for name in names:
+        batch, path = load(Batch, batch_path(TABLES, name)), outcome_path(TABLES, name)
+        file, _, n_shares = batch.shares[0]
+        if n_shares > 1 and path.exists() and reader.keys.get(file) == batch.keys[0]:
+            found[file].append(load(list[Outcome], path))
+            if len(found[file]) == n_shares:
+                reader.keep([outcome for share in found.pop(file) for outcome in share])

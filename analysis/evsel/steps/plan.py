@@ -100,6 +100,11 @@ class Plan:
         return Path("results") / self.analysis.name
 
     @property
+    def batches(self) -> Path:
+        """The names of the jobs that read the files, on a batch system."""
+        return TABLES / f"batches-{self.catalogue.name}"
+
+    @property
     def logs(self) -> Path:
         """Where each step leaves its time and memory."""
         return CACHE / "logs" / self.analysis.name
@@ -144,6 +149,8 @@ def make_plan(settings: Settings) -> Plan:
     def without(*groups: dict[str, Any]) -> dict[str, Any]:
         return analysis.model_dump(exclude={key: value for group in groups for key, value in group.items()})
 
+    for name, paths in settings.files.items():
+        recipe_for(settings, name).look_up(paths)
     inputs = {
         name: [recipe.key(), [path if path in generated else recipe.state_of(path) for path in paths]]
         for name, paths in settings.files.items()

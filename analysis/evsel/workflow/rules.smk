@@ -3,18 +3,23 @@
 
 from evsel.steps.plan import PREPARED, toy_files
 from evsel.storage import code_version
+from evsel.workflow.spreading import OUTCOME, local_cores, outcomes
 from evsel.workflow.start import cancel_timers, start
 from evsel.workflow.terminal import show_headline, show_mistakes
 
 PLAN, STEP = start(workflow)
-CORES = workflow.resource_settings.cores or 1
+CORES = local_cores(workflow)
 CALIBRATED = PLAN.prepared / PREPARED if PLAN.prepared else PLAN.catalogue
 READY = PLAN.reweighted or CALIBRATED
 TRAINED = [PLAN.trained] if PLAN.classifiers else []
 
 # On one machine, the survey and its plots run beside the training and fill the time that it leaves
 # idle. The training lends them a core, yet starts a thread for each, since it usually ends last.
-IS_BESIDE = workflow.local_exec and bool(TRAINED) and CORES > 1 and PLAN.analysis.blinding != "above_cut"
+IS_BESIDE = bool(TRAINED) and CORES > 1 and PLAN.analysis.blinding != "above_cut"
+
+
+def workers(wildcards, threads):
+    return max(threads, CORES)
 
 
 onsuccess:
@@ -48,9 +53,19 @@ if PLAN.settings.toy_folder:
             "{STEP} toys {threads}"
 
 
+rule read:
+    output:
+        OUTCOME,
+    message:
+        "Reading batch {wildcards.batch}"
+    shell:
+        "{STEP} read {threads} {wildcards.batch:q}"
+
+
 rule events:
     input:
         toy_files(PLAN.settings),
+        lambda _: outcomes(workflow, PLAN),
     output:
         PLAN.catalogue,
     threads: CORES
@@ -94,10 +109,12 @@ rule train:
     output:
         PLAN.trained,
     threads: CORES - 1 if IS_BESIDE else CORES
+    resources:
+        workers=workers,
     message:
         "Training and scoring"
     shell:
-        "{STEP} train {CORES}"
+        "{STEP} train {resources.workers}"
 
 
 if PLAN.probes:
@@ -132,10 +149,12 @@ rule draw:
     output:
         PLAN.drawn,
     threads: 1 if IS_BESIDE else CORES
+    resources:
+        workers=workers,
     message:
         "Drawing"
     shell:
-        "{STEP} draw {CORES}"
+        "{STEP} draw {resources.workers}"
 
 
 rule conclude:
@@ -152,12 +171,14 @@ rule conclude:
         "{STEP} conclude {threads}"
 
 
+# As a queued job, the report of an interrupted run could later replace that of a newer one.
 rule report:
     input:
         PLAN.result,
         PLAN.drawn,
     output:
         rules.all.input,
+    localrule: True
     threads: CORES
     message:
         "Writing the report"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import importlib
 import math
 import os
 import re
@@ -28,8 +29,8 @@ _BLOCK_BYTES = 32_000_000
 _CHANGED = "changed on the server during the run; run again"
 
 _states: dict[str, State] = {}
-_silent: set[str] = set()
-"""Servers that stopped answering. Waiting again for each of their files could take hours."""
+_silent: dict[str, str] = {}
+"""How servers stopped answering. Waiting again for each of their files could take hours."""
 
 
 class RemoteError(EvselError):
@@ -51,7 +52,7 @@ def remote_state(url: str) -> State:
         try:
             open_remote(url).close()
         except RemoteError as error:
-            raise EvselError(f"{url}: {error}") from error
+            raise EvselError(str(error) if str(error) in _silent.values() else f"{url}: {error}") from error
     return _states[url]
 
 
@@ -76,11 +77,8 @@ class RemoteFile(ABC):
             head = self._open()
         # A ROOT file's header holds its UUID, its length and its time of modification, and unlike the
         # server's stamp it is the same in every replica.
-        self.is_root = head.startswith(b"root\0")
-        if not self.is_root and not self._stamp:
-            raise RemoteError("the server gives no time or tag that would show a change; copy the file")
-        stamp = b"" if self.is_root else self._stamp.encode()
-        self.state: State = (url, self.size, _number(head), _number(stamp))
+        stamp = "" if head.startswith(b"root\0") else self._stamp or self.digest()
+        self.state: State = (url, self.size, _number(head), _number(stamp.encode()))
 
     def read(self, ranges: Sequence[Range]) -> list[bytes]:
         """The bytes of each range, in as few round trips as the protocol allows."""
@@ -97,20 +95,26 @@ class RemoteFile(ABC):
         for start in range(0, self.size, _BLOCK_BYTES):
             yield from self.read([(start, start + _BLOCK_BYTES)])
 
+    def digest(self) -> str:
+        """The SHA-256 of the content."""
+        content = hashlib.sha256()
+        for block in self.blocks():
+            content.update(block)
+        return content.hexdigest()
+
     @contextmanager
     def _asking(self) -> Iterator[None]:
         server = urlsplit(self.url).netloc
-        message = (
-            f"the server {server} does not answer{{}}; run again when it is back, "
-            f"or set {TIMEOUT_VARIABLE} to wait longer than {self.timeout} s"
-        )
         if server in _silent:
-            raise RemoteError(message.format(""))
+            raise RemoteError(_silent[server])
         try:
             yield
         except ConnectionError as error:
-            _silent.add(server)
-            raise RemoteError(message.format(f" ({error})")) from error
+            message = (
+                f"the server does not answer a request for {self.url} ({error}); run again when it is "
+                f"back, or set {TIMEOUT_VARIABLE} to wait longer than {self.timeout} s"
+            )
+            raise RemoteError(_silent.setdefault(server, message)) from error
 
     @abstractmethod
     def _open(self) -> bytes:
@@ -190,7 +194,7 @@ class _XrootdFile(RemoteFile):
         for name, value in waits.items():
             os.environ.setdefault(f"XRD_{name}", str(value))
         try:
-            from XRootD import client
+            client = importlib.import_module("XRootD.client")
         except ImportError as error:
             raise RemoteError("reading root:// needs the XRootD client: pip install xrootd") from error
         self._file = client.File()

@@ -6,6 +6,7 @@ import copy
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ import awkward as ak
 import numpy as np
 
 from evsel.errors import EvselError
+from evsel.events.formats.remote import RemoteError
 from evsel.expressions.graph import Kind
 from evsel.expressions.schema import Branch
 from evsel.expressions.syntax import ExpressionError
@@ -33,6 +35,8 @@ def reading() -> Iterator[None]:
     """Report a failure inside a file format's library as a fault of the file."""
     try:
         yield
+    except RemoteError as error:
+        raise FileError(str(error)) from error
     except (EvselError, MemoryError):
         raise
     except Exception as error:
@@ -58,7 +62,7 @@ class Source(ABC):
     def names(self) -> Collection[str]:
         """The names of all branches."""
 
-    @property
+    @cached_property
     def identity(self) -> str:
         """What tells this file from others, wherever it lies."""
         return file_digest(self.path)[:32]
@@ -91,6 +95,8 @@ class Source(ABC):
         """Describe a branch."""
         try:
             content = self._form(name).type
+        except RemoteError as error:
+            raise FileError(str(error)) from error
         except Exception as error:
             raise ExpressionError(f"the branch {name!r} holds objects that cannot be read") from error
         content = _required(content)

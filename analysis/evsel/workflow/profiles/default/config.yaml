@@ -1,0 +1,3 @@
+cores: all
+scheduler: greedy
+rerun-incomplete: true
