@@ -51,6 +51,13 @@ def test_systematics_cancel_or_change_sign(study):
     )
 
 
+def test_alternative_sample_is_normalised_anew(study):
+    settings = one_factor(study, other=[20, 50])
+    settings["samples"]["other"]["replaces"] = "w"
+    result = study.run(**settings, systematics={"generator": {"up_sample": "other"}})
+    assert result.systematics["generator"].up["w"] == pytest.approx(20 * 120 / 50)
+
+
 def test_factors_are_solved_together_and_hold_for_the_process(study):
     # The data are 1.5 w + 0.5 top.
     settings = counting(

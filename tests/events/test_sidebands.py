@@ -74,7 +74,7 @@ def test_sidebands_alone_train_a_classifier_and_predict_what_passes(study):
     plotted = {(each.region, each.variable) for each in [*result.survey.distributions, *result.distributions]}
     assert {name for region, name in plotted if region == "signal"} == {"x", "lr"}
     assert ("sidebands", "m") in plotted
-    assert (study.folder / "results/test/plots/sidebands/continuum_signal_after.png").exists()
+    assert (study.folder / "results/test/plots/backgrounds/sidebands/continuum_signal_after.png").exists()
 
 
 def test_window_data_change_nothing_while_blinded(study):
@@ -108,6 +108,8 @@ def test_degree_follows_a_curve_and_a_poor_fit_is_named(study):
         ({"extrapolate": "mass"}, {}, "factor.extrapolate"),
         ({}, {"features": ["x", "m"], "classifiers": LOGISTIC}, "features[1]: 'm' tells the sidebands"),
         ({}, {"features": ["abs(m - 125)"], "classifiers": LOGISTIC}, "'abs(m - 125)' tells the sidebands"),
+        ({}, {"fit": {"variable": "m"}, "variables": {"m": {"range": WINDOW}}}, "fit.variable: 'm' tells"),
+        ({}, {"fit": {"variable": "2 * m"}, "variables": {"2 * m": {"range": [240, 260]}}}, "'2 * m' tells"),
         ({}, {"blind": "123 < m < 127"}, "use 'blind: region'"),
     ],
 )

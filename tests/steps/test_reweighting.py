@@ -105,7 +105,7 @@ def test_training_sees_the_weights_and_the_workflow_runs(study):
     assert finished.returncode == 0, finished.stderr
     assert list(study.folder.glob(".evsel/reweighted/*"))
     study.run(**settings, report=True)
-    assert (study.folder / "results/test/plots/reweighting/shape/x.png").exists()
+    assert (study.folder / "results/test/plots/backgrounds/reweighting/shape/x.png").exists()
     # Reweighted, `w` looks like the signal; as simulated, the scores would spread by 0.1.
     assert study.events().view("sig", "signal").score("lr").std() < 0.04
 

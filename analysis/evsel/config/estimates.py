@@ -62,6 +62,14 @@ def check_estimates(analysis: Analysis) -> Iterator[Problem]:
             yield from _check_sidebands(analysis, name, sample.factor.extrapolate)
 
 
+def deciding_variables(analysis: Analysis, sample: str) -> dict[str, Key]:
+    """The variables on whose values the result rests for a background from data, and their settings."""
+    keys = analysis.feature_keys if analysis.classifiers else {}
+    if analysis.fit and SIGNAL_REGION in analysis.samples[sample].from_regions:
+        keys[analysis.fit.variable] = ("fit", "variable")
+    return keys
+
+
 def follows_mass(variable: str, sample: str) -> str:
     """The message for a variable that means nothing for a background from sidebands."""
     return (
@@ -71,8 +79,8 @@ def follows_mass(variable: str, sample: str) -> str:
 
 
 def _check_sidebands(analysis: Analysis, name: str, mass: str) -> Iterator[Problem]:
-    if analysis.classifiers and mass in analysis.all_features:
-        yield Problem(analysis.feature_keys[mass], follows_mass(mass, name))
+    if key := deciding_variables(analysis, name).get(mass):
+        yield Problem(key, follows_mass(mass, name))
     if SIGNAL_REGION not in analysis.samples[name].from_regions:
         return
     if analysis.blinding == "expression" and re.search(rf"(?<![\w.]){re.escape(mass)}(?!\w)", analysis.blind):

@@ -9,7 +9,7 @@ import numpy as np
 
 from evsel.arrays import Floats, Mask
 from evsel.config.backgrounds import Sidebands
-from evsel.config.estimates import follows_mass
+from evsel.config.estimates import deciding_variables, follows_mass
 from evsel.errors import SettingsError
 from evsel.events import columns
 from evsel.events.derived import excess
@@ -36,9 +36,9 @@ def fit_sidebands(events: Events, sample: str, region: str) -> Extrapolation:
         *_window_problems(events, factor, region),
     ):
         raise SettingsError.at(("samples", sample, "factor"), problem)
-    for feature in analysis.all_features if analysis.classifiers else ():
-        if follows(view, feature, factor):
-            raise SettingsError.at(analysis.feature_keys[feature], follows_mass(feature, sample))
+    for variable, key in deciding_variables(analysis, sample).items():
+        if follows(view, variable, factor):
+            raise SettingsError.at(key, follows_mass(variable, sample))
     flat = Extrapolation(factor.ranges, factor.into, factor.degree)
     if factor.shape == "polynomial":
         return flat

@@ -65,7 +65,7 @@ def _reweightings(reweightings: dict[str, Reweighted], analysis: Analysis) -> It
             chart(
                 _reweighting_curves(shape, each.region, look),
                 look,
-                f"reweighting/{folder}/{names.claim(shape.variable)}",
+                f"backgrounds/reweighting/{folder}/{names.claim(shape.variable)}",
                 f"{shape.variable} with and without {name}",
             )
             for shape in each.shapes
@@ -189,4 +189,4 @@ def _sideband_plot(fit: SidebandFit, analysis: Analysis, names: Names) -> Plot:
     is_after = fit.stage == "after"
     stem = names.claim(f"{fit.sample}_{fit.region}", "_after" * is_after)
     title = f"Sidebands of {fit.sample} for {fit.region}" + " after the cut" * is_after
-    return chart(curves, look, f"sidebands/{stem}", title)
+    return chart(curves, look, f"backgrounds/sidebands/{stem}", title)

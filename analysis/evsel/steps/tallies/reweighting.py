@@ -42,7 +42,9 @@ def _shape(variable: str, wanted: View, before: View, after: View, target: View)
 
     def filled(view: View, power: int = 1) -> Floats:
         weight = (view.weight * wanted.weight.sum() / view.weight.sum()) ** power
-        return np.bincount(bin_numbers(view.values(variable), edges[1:-1]), weight, len(edges))[:-1]
+        return np.bincount(bin_numbers(view.values(variable), edges[1:-1]), weight, len(edges))[:-1].astype(
+            float
+        )
 
     values, sizes = target.values(variable), np.abs(target.weight)
     is_known = (values >= np.fmin.reduce(seen)) & (values <= np.fmax.reduce(seen))
