@@ -44,6 +44,7 @@ def analyse(
         "train": plan.trained,
         **({"probe": plan.probes} if plan.probes else {}),
         "survey": plan.survey,
+        **({"explore": plan.explored} if plan.explorations else {}),
         "conclude": plan.result,
     }
     if not plan.classifiers:

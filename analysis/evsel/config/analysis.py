@@ -13,6 +13,7 @@ from evsel.config.calibrations import Calibrating, Calibration
 from evsel.config.classifiers import Classifying
 from evsel.config.cut import Measuring
 from evsel.config.eras import GOOD_LUMINOSITY, Recorded
+from evsel.config.explore import Exploring
 from evsel.config.fit import Fitting
 from evsel.config.friends import Friends
 from evsel.config.samples import Role, Sample
@@ -72,7 +73,7 @@ Missing = Annotated[
 ]
 
 
-class Analysis(Reweighting, Calibrating, Varying, Recorded, Fitting, Measuring, Classifying):
+class Analysis(Reweighting, Calibrating, Varying, Recorded, Fitting, Measuring, Classifying, Exploring):
     """An analysis. Only `name` and `samples` are always needed."""
 
     name: Text = setting("Results go to `results/<name>/`.", max_length=100)

@@ -242,6 +242,16 @@ class NetworkParams(Params):
     tol: NotNegative | None = setting("The least fall of the loss that counts as a gain.", None)
 
 
+class AnomalyParams(Params):
+    """Parameters of an anomaly score, which learns the background alone."""
+
+    method: Literal["isolation_forest", "lof"] | None = setting("Omitted: `isolation_forest`.", None)
+    n_estimators: Count | None = setting("The trees of the isolation forest.", None)
+    max_samples: Count | None = setting("The events for each of them.", None)
+    n_neighbors: Count | None = setting("The neighbours of the local outlier factor.", None)
+    max_events: Annotated[Count, Field(ge=10)] | None = setting("The most events to learn from.", None)
+
+
 @dataclass(frozen=True)
 class Kind:
     """One value of a classifier's `model`."""
@@ -263,4 +273,5 @@ KINDS = {
     "cuts": Kind(CutsParams, "evsel.learn.cuts.Cuts", classes="two"),
     "knn": Kind(NeighboursParams, "evsel.learn.neighbours.Neighbours", needs_scaling=True),
     "mlp": Kind(NetworkParams, "evsel.learn.network.Network", needs_scaling=True),
+    "anomaly": Kind(AnomalyParams, "evsel.learn.anomaly.AnomalyScore", classes="two"),
 }

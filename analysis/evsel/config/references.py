@@ -9,6 +9,7 @@ from evsel.config.classifiers import BEST, FoldsBy, HeldFold
 from evsel.config.consistency import check_consistency
 from evsel.config.cut import CutSettings
 from evsel.config.estimates import check_estimates
+from evsel.config.explore import check_explore
 from evsel.config.fit import check_fit
 from evsel.config.samples import Ratio, Sample
 from evsel.errors import Key, Problem, listing, suggest
@@ -19,6 +20,7 @@ def check_references(analysis: Analysis) -> list[Problem]:
     problems = [*_check_training(analysis), *_check_names(analysis), *_check_systematics(analysis)]
     problems += _check_calibrations(analysis)
     problems += check_consistency(analysis)
+    problems += check_explore(analysis)
     for name, sample in analysis.samples.items():
         if sample.cross_section_pb is not None and analysis.luminosity_inv_fb is None:
             problems.append(Problem(("luminosity_inv_fb",), "is required by 'cross_section_pb'; add it"))

@@ -138,7 +138,9 @@ def recipe_for(settings: Settings, name: str) -> Recipe:
         for define, text in block.define.items()
     }
     certified, good_luminosity = _good_luminosity(settings, sample)
-    values = {text: Written(key, text) for text, key in analysis.plotted_keys.items()}
+    values = {
+        text: Written(key, text) for text, key in (analysis.explored_keys | analysis.plotted_keys).items()
+    }
     recipe = Recipe(
         sample=name,
         is_data=sample.role == "data",

@@ -34,6 +34,7 @@ BOOSTER = "fold_{}.ubj"
 LIBRARIES = ("evsel", "numpy", "sklearn", "skops", "xgboost")
 TRUSTED = [
     *(kind.estimator for kind in [*KINDS.values(), *REGRESSORS.values()]),
+    *("evsel.learn.anomaly.Isolation", "evsel.learn.anomaly.LocalOutliers"),
     *("evsel.learn.flattening.Flattener", "evsel.learn.linear.Standardiser"),
     *("evsel.learn.preprocess.BestColumns", "evsel.learn.preprocess.Components"),
     *("evsel.learn.wrappers.OneAgainstRest", "evsel.learn.wrappers.Resampled"),

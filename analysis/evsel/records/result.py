@@ -9,6 +9,7 @@ from evsel.records.calibration import CalibrationResult
 from evsel.records.checks import Findings
 from evsel.records.comparison import Pair
 from evsel.records.counts import Correlations, CutflowRow, Distribution, Shapes
+from evsel.records.exploration import Explored
 from evsel.records.measurement import Inference, Measurement
 from evsel.records.selection import Channel, ClassifierResult, WorkingPoint
 from evsel.records.systematics import Effect, Shift
@@ -64,3 +65,4 @@ class Result:
     """Each two classifiers."""
     checks: Findings = field(default_factory=Findings)
     backgrounds: Backgrounds | None = None
+    explorations: dict[str, Explored] = field(default_factory=dict)

@@ -25,7 +25,17 @@ def find_problems(settings: Settings, *, cores: int) -> list[Problem]:
         if is_url(path) or Path(path).exists()
     ]
     problems = [*settings.problems, *Checker(settings).check(files, cores=cores)]
-    return [*problems, *check_look(settings.analysis), *check_models(settings)]
+    return [*problems, *check_look(settings.analysis), *check_models(settings), *check_methods(settings)]
+
+
+def check_methods(settings: Settings) -> list[Problem]:
+    """Check the library and the parameters of each method under `explore`."""
+    if not settings.analysis.explore:
+        return []
+    from evsel.explore.running import check_method
+
+    methods = settings.analysis.explorations.items()
+    return [p for name, each in methods for p in check_method(("explore", "methods", name), each)]
 
 
 def check_models(settings: Settings) -> list[Problem]:

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from evsel.config.analysis import SIGNAL_REGION, Analysis, Variable
 from evsel.events.views import Events
 from evsel.records.checks import Probes
+from evsel.records.exploration import Explored
 from evsel.records.result import Result, Survey
 from evsel.records.training import Training
 from evsel.steps.inputs import Trained, open_events
@@ -31,7 +33,9 @@ def run(plan: Plan, *, cores: int) -> None:
         result = conclude(
             open_events(plan, scored=True), load(Survey, plan.survey), trainings, probes, start_fit
         )
-    save(result, plan.result)
+    explored = {name: load(Explored, path) for name, path in plan.explorations.items()}
+    warnings = [f"The method {name} {text}" for name, each in explored.items() for text in each.warnings]
+    save(replace(result, explorations=explored, warnings=[*result.warnings, *warnings]), plan.result)
 
 
 def conclude(

@@ -13,6 +13,7 @@ from typing import Any
 
 from evsel.config.analysis import Analysis
 from evsel.config.classifiers import Learning
+from evsel.config.explore import needs_scores
 from evsel.config.loader import Settings, load_settings
 from evsel.errors import EvselError, SettingsError
 from evsel.events.recipe import code_of, recipe_for
@@ -47,6 +48,7 @@ _CLASSIFYING = dict.fromkeys(
         "negative_weights",
         "training_memory_gb",
         "checks",
+        "explore",
     ],
     True,
 )
@@ -62,6 +64,7 @@ _NOT_TRAINED_ON = dict.fromkeys(
         "systematics",
         "spectators",
         "categories",
+        "explore",
         "checks",
     ],
     True,
@@ -85,6 +88,9 @@ class Plan:
     """None unless a costly check is switched on."""
     survey: Path
     drawn: Path
+    explorations: dict[str, Path]
+    """The record of each method under `explore`."""
+    explored: Path
     result: Path
     published: Path
     """Exists only while `results` shows this plan. It holds the headline."""
@@ -93,6 +99,11 @@ class Plan:
     def analysis(self) -> Analysis:
         """The settings of the analysis."""
         return self.settings.analysis
+
+    @property
+    def explores_scores(self) -> bool:
+        """Whether exploring must wait for the classifiers."""
+        return any(needs_scores(self.analysis, each) for each in self.analysis.explorations.values())
 
     @property
     def results(self) -> Path:
@@ -178,6 +189,11 @@ def make_plan(settings: Settings) -> Plan:
     probes = digest(classifiers, analysis.use, analysis.checks, analysis.all_features)
     reweighted = analysis.reweight and digest(events, without(_LOOK, _CLASSIFYING, _NOT_TRAINED_ON), prepared)
     records = CACHE / "records"
+    unscored = [survey, analysis.seed, analysis.negative_weights]
+    explorations = {
+        name: records / f"explored-{digest(result if needs_scores(analysis, each) else unscored, each)}.json"
+        for name, each in analysis.explorations.items()
+    }
     return Plan(
         settings,
         catalogue=records / f"catalogue-{events}.json",
@@ -188,6 +204,8 @@ def make_plan(settings: Settings) -> Plan:
         probes=records / f"probes-{probes}.json" if classifiers and analysis.checks.are_wanted else None,
         survey=records / f"survey-{survey}.json",
         drawn=records / f"drawn-{digest(survey, without(_CLASSIFYING))}",
+        explorations=explorations,
+        explored=records / f"explored-{digest(sorted(explorations.values()))}",
         result=records / f"result-{result}.json",
         published=CACHE / "published" / analysis.name / digest(result, analysis),
     )

@@ -157,9 +157,25 @@ rule draw:
         "{STEP} draw {resources.workers}"
 
 
+if PLAN.explorations:
+
+    rule explore:
+        input:
+            PLAN.catalogue,
+            TRAINED if PLAN.explores_scores else [],
+        output:
+            PLAN.explored,
+        threads: min(CORES, len(PLAN.explorations))
+        message:
+            "Exploring"
+        shell:
+            "{STEP} explore {threads}"
+
+
 rule conclude:
     input:
         PLAN.survey,
+        [PLAN.explored] if PLAN.explorations else [],
         TRAINED,
         PLAN.probes or [],
     output:

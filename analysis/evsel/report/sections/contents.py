@@ -10,6 +10,7 @@ from evsel.report.sections import (
     channels,
     checks,
     comparison,
+    explore,
     measurement,
     models,
     systematics,
@@ -25,6 +26,7 @@ _SUBJECTS = [
     backgrounds.sections,
     systematics.sections,
     measurement.sections,
+    explore.sections,
 ]
 
 

@@ -1,0 +1,1 @@
+"""Projections, clusters and anomalies: arrays in, records out."""
