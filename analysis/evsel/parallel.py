@@ -6,8 +6,9 @@ import multiprocessing
 import os
 import sys
 import threading
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 from evsel.errors import EvselError
@@ -23,10 +24,37 @@ def in_processes(
     if min(cores, len(tasks)) <= 1:
         return _collect(map(work, tasks), len(tasks), title)
     # The work reaches the workers by the fork, not by pickling, so it may hold open files and caches.
-    pool = ProcessPoolExecutor(
-        min(cores, len(tasks)), multiprocessing.get_context("fork"), _adopt, (work, tasks)
-    )
-    return _drain(pool, _run_adopted, range(len(tasks)), title)
+    return _drain(forked_pool(min(cores, len(tasks)), work, tasks), _run_adopted, range(len(tasks)), title)
+
+
+def forked_pool(n_workers: int, *inherited: Any) -> Executor:
+    """Workers that are forked at the first task, and that end if this process is killed."""
+    return ProcessPoolExecutor(n_workers, multiprocessing.get_context("fork"), _adopt, inherited)
+
+
+@contextmanager
+def beside(work: Callable[[], None], *, cores: int) -> Iterator[None]:
+    """Write some files in a forked process while the block runs.
+
+    With one core, or if that process fails, the work is done here after the block.
+    """
+
+    def quietly() -> None:
+        with suppress(Exception):
+            work()
+            os._exit(0)
+        os._exit(1)
+
+    worker = multiprocessing.get_context("fork").Process(target=quietly)
+    if cores > 1:
+        worker.start()
+    try:
+        yield
+    finally:
+        if cores > 1:
+            worker.join()
+    if worker.exitcode != 0:
+        work()
 
 
 _adopted: list[Any] = []

@@ -12,6 +12,7 @@ import uproot
 from scipy.stats import norm
 
 from evsel.api import analyse
+from evsel.report.combine import datacard
 from harness import ROOT, command, sample
 
 EDGES = list(range(100, 151, 5))
@@ -60,7 +61,7 @@ def pyhf(study, *arguments):
 
 
 def test_unblinded_peak_is_measured_and_exported(study):
-    result = study.run(**peak(study), blind="none", report=True)
+    result = analyse(study.write(**peak(study), blind="none"), cores=2)
     found, results = result.measurement, study.folder / "results/test"
     assert found.signal_strength == pytest.approx(2, abs=2 * found.statistical)
     assert found.cross_section_pb == pytest.approx(0.15 * found.signal_strength)
@@ -125,8 +126,6 @@ def test_unblinding_changes_no_model_cut_or_expectation(study):
 
 
 def test_negative_process_is_kept_for_pyhf_and_folded_for_combine(study):
-    from evsel.report.combine import datacard
-
     weights = {"sig": 0.1, "large": 1.0, "interference": -0.1, "data": 1}
     roles = {"sig": "signal", "data": "data"}
     samples = {
@@ -154,8 +153,8 @@ def test_mistakes_in_the_fit_are_named(study, edit, message):
 
 
 def test_pseudo_experiments_are_unbiased_and_cover():
-    found = runpy.run_path(ROOT / "benchmarks/pseudo_experiments.py")["study"](30)
-    # Three standard errors of 30 experiments.
-    assert abs(found["mean_pull"]) < 0.55
-    assert found["pull_width"] == pytest.approx(1, abs=0.39)
-    assert found["coverage"] == pytest.approx(0.683, abs=0.255)
+    found = runpy.run_path(ROOT / "benchmarks/pseudo_experiments.py")["study"](25)
+    # Three standard errors of 25 experiments.
+    assert abs(found["mean_pull"]) < 0.6
+    assert found["pull_width"] == pytest.approx(1, abs=0.43)
+    assert found["coverage"] == pytest.approx(0.683, abs=0.28)

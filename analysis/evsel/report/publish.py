@@ -5,11 +5,13 @@ from __future__ import annotations
 import json
 import shutil
 from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path
 
 from pydantic_core import to_json
 
 from evsel.config.analysis import Analysis
+from evsel.parallel import beside
 from evsel.records.result import Result
 from evsel.report import gallery, page
 from evsel.report.catalogue import Plot, catalogue
@@ -56,21 +58,22 @@ def publish(
     plots += [plot for section in sections for plot in section.plots]
     tables |= {table.name: table for section in sections for table in section.tables}
     numbers = summary(result, analysis) | {k: v for section in sections for k, v in section.summary.items()}
-    gallery.fill(plots, analysis, plot_cache, cores=cores)
-    pictures = [page.Picture.read(plot, gallery.files_of(plot, analysis, plot_cache)[0]) for plot in plots]
-    texts = {
-        "summary.json": json.dumps(numbers, indent=2, ensure_ascii=False, allow_nan=False),
-        "report.html": page.render(result, analysis, tables, pictures, sections),
-    }
     if "hepdata" in analysis.export:
         from evsel.report import hepdata
 
         sections.append(hepdata.section(analysis, list(tables.values()), plots))
     remove_scratch(folder)
+    # The fit's exports take as long to import uproot as matplotlib takes to start. Others use threads.
+    with beside(partial(_write_exports, sections, folder / "exports"), cores=1 if analysis.export else cores):
+        gallery.fill(plots, analysis, plot_cache, cores=cores)
+    pictures = [page.Picture.read(plot, gallery.files_of(plot, analysis, plot_cache)[0]) for plot in plots]
+    texts = {
+        "summary.json": json.dumps(numbers, indent=2, ensure_ascii=False, allow_nan=False),
+        "report.html": page.render(result, analysis, tables, pictures, sections),
+    }
     _write_tables(tables.values(), folder / "tables")
     _copy_plots(plots, analysis, plot_cache, folder / "plots")
     _copy_models(models, folder / "models")
-    _write_exports(sections, folder / "exports")
     for name, text in texts.items():
         with atomically(folder / name) as scratch:
             scratch.write_text(text + "\n", encoding="utf-8")

@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import importlib
-import multiprocessing
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -18,6 +16,7 @@ from evsel.events.derived import SIGNAL_INJECTED, has_leak
 from evsel.events.recipe import Variation
 from evsel.events.variations import uncertainties
 from evsel.events.view import View
+from evsel.parallel import forked_pool
 from evsel.records.measurement import Inference
 from evsel.stats.binning import bin_numbers, plot_edges
 from evsel.stats.scan import guard_of
@@ -43,7 +42,7 @@ def fitter(analysis: Analysis, cores: int) -> Iterator[Start]:
     elif cores == 1:
         yield lambda region: _start(region, partial)
     else:
-        with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
+        with forked_pool(1) as pool:
             pool.submit(_import_pyhf)
             yield lambda region: _start(region, lambda *call: pool.submit(*call).result)
 
