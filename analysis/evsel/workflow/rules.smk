@@ -161,7 +161,7 @@ if PLAN.explorations:
 
     rule explore:
         input:
-            PLAN.catalogue,
+            READY,
             TRAINED if PLAN.explores_scores else [],
         output:
             PLAN.explored,
