@@ -10,15 +10,27 @@ from pathlib import Path
 
 from evsel import __version__
 from evsel.errors import USER_ERROR_STATUS, EvselError
-from evsel.reuse.commands import add_commands
+from evsel.reuse import commands as reuse
+from evsel.scaffold import commands as scaffold
 from evsel.workflow import CONFIG_VARIABLE, snakemake_options
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, and give its exit status."""
-    parser = argparse.ArgumentParser(prog="evsel", description="Event selection for particle physics.")
-    parser.add_argument("--version", action="version", version=f"evsel {__version__}")
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    parsed = parser().parse_args(arguments)
+    try:
+        parsed.command(parsed)
+    except EvselError as error:
+        print(error, file=sys.stderr)
+        return USER_ERROR_STATUS
+    return 0
+
+
+def parser() -> argparse.ArgumentParser:
+    """The command line of every command."""
+    top = argparse.ArgumentParser(prog="evsel", description="Event selection for particle physics.")
+    top.add_argument("--version", action="version", version=f"evsel {__version__}")
+    commands = top.add_subparsers(required=True, metavar="COMMAND")
     run = commands.add_parser("run", help="run an analysis; results go to results/ in this folder")
     run.add_argument("config", type=Path, help="the analysis file")
     run.add_argument(
@@ -28,14 +40,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     check = commands.add_parser("check", help="check the settings, files and expressions, reading no events")
     check.add_argument("config", type=Path, help="the analysis file")
     check.set_defaults(command=_check)
-    add_commands(commands)
-    parsed = parser.parse_args(arguments)
-    try:
-        parsed.command(parsed)
-    except EvselError as error:
-        print(error, file=sys.stderr)
-        return USER_ERROR_STATUS
-    return 0
+    reuse.add_commands(commands)
+    scaffold.add_commands(commands)
+    return top
 
 
 def _run(parsed: argparse.Namespace) -> None:

@@ -12,6 +12,7 @@ from evsel.config.analysis import Analysis
 from evsel.config.layers import Layers
 from evsel.config.origins import Origins
 from evsel.config.paths import find_files, locate
+from evsel.config.placeholders import unfilled
 from evsel.config.references import check_references
 from evsel.config.side_files import find_side_files
 from evsel.config.validation import validate
@@ -61,6 +62,8 @@ def load_settings(path: Path, overrides: Mapping[str, Any] | None = None) -> Set
         if value is not None or name not in Analysis.model_fields
     }
     origins = Origins(layers.places)
+    if marks := list(unfilled(raw)):
+        raise EvselError(origins.explain(marks))
     analysis, problems = validate(raw)
     if analysis is None:
         raise EvselError(origins.explain(problems))

@@ -160,7 +160,7 @@ def open_tree(path: Path, directory: Any, tree: str | None) -> Source:
                 f"no tree {tree!r}{suggest(tree, trees)} (the trees are: {listing(trees, 12) or 'none'})"
             )
         if len(trees) != 1:
-            raise TreeError(f"name one with 'tree:'; the trees are: {listing(trees, 12) or 'none'}")
+            raise TreeError(f"name one with 'tree:'; the trees are: {listing(trees, 12) or 'none'}", trees)
         tree = trees[0]
     kind = _NtupleSource if directory.classname_of(tree) == "ROOT::RNTuple" else _TreeSource
     return kind(path, directory, tree)

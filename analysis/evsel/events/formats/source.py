@@ -29,6 +29,10 @@ class FileError(EvselError):
 class TreeError(FileError):
     """The tree is absent, or the file has several and none was named."""
 
+    def __init__(self, message: str, trees: Collection[str] = ()) -> None:
+        super().__init__(message)
+        self.trees = list(trees)
+
 
 @contextmanager
 def reading() -> Iterator[None]:
