@@ -2,9 +2,11 @@
 
 import contextlib
 import operator
+import time
 
 import awkward as ak
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -90,3 +92,113 @@ def test_any_mix_of_types_gives_a_value_or_a_message():
     rng = np.random.default_rng(1)
     for _ in range(2000):
         survives(str(ill_typed(rng, 2)))
+
+
+def unbracketed(terms, signs):
+    """Terms with operators between them, so that precedence decides."""
+    pairs = st.lists(st.tuples(st.sampled_from(signs), terms), max_size=3)
+    return st.builds(lambda first, rest: " ".join([first, *(f"{s} {t}" for s, t in rest)]), terms, pairs)
+
+
+SUMS = unbracketed(
+    st.sampled_from(["x", "n", "-x", "-n ** 2", "3", "2.5", "2 ** -x"]),
+    ["+", "-", "*", "/ 4 +", "// 2 -", "% 3 *"],
+)
+CONDITIONS = unbracketed(
+    st.builds(
+        "{}{} {} {}".format, st.sampled_from(["", "not ", "-1 < "]), SUMS, st.sampled_from(["<", "<="]), SUMS
+    ),
+    ["and", "or"],
+)
+
+
+@settings(SEEDED, max_examples=50)
+@given(SUMS, SUMS, CONDITIONS)
+def test_precedence_is_pythons(first, second, condition):
+    """Python evaluates the same text, one event at a time."""
+    events = [{"x": float(x), "n": int(n)} for x, n in zip(BRANCHES["x"], BRANCHES["n"], strict=True)]
+    expected = [eval(f"{first} if {condition} else {second}", event) for event in events]
+    same(Events(SOURCE)(f"{first} if {condition} else {second}"), expected)
+    in_root = condition.replace(" and ", " && ").replace(" or ", " || ")
+    same(Events(SOURCE)(f"{in_root} ? {first} : {second}".replace("**", "^")), expected)
+
+
+ITEMWISE = "abs sign floor ceil exp sin cos tan arctan sinh cosh tanh arcsinh"
+ITEMWISE += " sqrt log log2 log10 log1p arcsin arccos"
+REDUCTIONS = {
+    "sum({})": lambda a: ak.sum(a, axis=1),
+    "prod({})": lambda a: ak.prod(a, axis=1),
+    "min({})": lambda a: ak.min(a, axis=1),
+    "max({})": lambda a: ak.max(a, axis=1),
+    "mean({})": lambda a: ak.mean(a, axis=1),
+    "len({})": ak.num,
+    "any({} > 0.3)": lambda a: ak.any(a > 0.3, axis=1),
+    "all({} > 0.3)": lambda a: ak.all(a > 0.3, axis=1),
+    "{}[0]": ak.firsts,
+    "{}[-1]": lambda a: ak.firsts(a[:, ::-1]),
+    "exists({}[2])": lambda a: ak.num(a) > 2,
+    "Max$({})": lambda a: ak.fill_none(ak.max(a, axis=1), 0),
+    "Alt$({}[1], 7)": lambda a: ak.fill_none(ak.firsts(a[:, 1:]), 7),
+}
+SUBSETS = {
+    "{}": lambda a: a,
+    "{}[1:]": lambda a: a[:, 1:],
+    "{}[:2]": lambda a: a[:, :2],
+    "{}[Jet_charge > 0 or not Jet_pt > 30]": lambda a: a[
+        (BRANCHES["Jet_charge"] > 0) | (BRANCHES["Jet_pt"] <= 30)
+    ],
+}
+
+
+@settings(SEEDED, max_examples=120)
+@given(
+    LISTS,
+    st.sampled_from(ITEMWISE.split()),
+    st.sampled_from(list(SUBSETS)),
+    st.sampled_from(list(REDUCTIONS)),
+)
+def test_functions_subsets_and_reductions_agree_with_awkward(expression, function, subset, reduction):
+    text, values = expression
+    # Inside (0, 1), every function has a value.
+    text, values = f"{function}(1 / (1.1 + abs({text})))", getattr(np, function)(1 / (1.1 + abs(values)))
+    same(
+        Events(SOURCE)(reduction.format(subset.format(text))), REDUCTIONS[reduction](SUBSETS[subset](values))
+    )
+
+
+TOKENS = "x Jet Jet_pt z . pt a ( ) [ ] , : ? 0 1e999 -1 1.5 'A' `x`"
+TOKENS += " + - * ** / < == and or not ! & if else max mass"
+
+
+@settings(SEEDED, max_examples=300)
+@given(st.lists(st.sampled_from(TOKENS.split()), max_size=7))
+def test_any_run_of_tokens_gives_a_value_or_a_message(tokens):
+    survives(" ".join(tokens))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "(" * 4000 + "x" + ")" * 4000,
+        "-" * 9000 + "x",
+        "not " * 2000 + "x",
+        "x+" * 4900 + "x",
+        "x>0 or " * 1400 + "true",
+        "x<" * 4900 + "x",
+        "x**" * 3000 + "x",
+        "Jet" + "[0:]" * 2000,
+        "z" + ".a" * 4000,
+        "max(" + "x," * 4900 + "x)",
+        "mass(" + "z," * 4900 + "z)",
+        "9" * 9000,
+        "9**9**9**9",
+        "1 << 10**15",
+        "Jet_pt[" + "9" * 30 + ":]",
+        "x" * 1_000_000,
+    ],
+    ids=lambda text: text[:10],
+)
+def test_huge_expressions_are_answered_quickly(text):
+    start = time.process_time()
+    survives(text)
+    assert time.process_time() - start < 5

@@ -14,6 +14,8 @@ import pyarrow as pa
 
 from evsel.errors import listing
 from evsel.events.formats.source import FileError, Source
+from evsel.expressions.schema import Branch
+from evsel.expressions.syntax import ExpressionError
 
 
 class _ArrowSource(Source):
@@ -84,13 +86,18 @@ class CsvSource(_ArrowSource):
     """Read whole."""
 
     def __init__(self, path: Path) -> None:
-        import pyarrow.csv
+        from evsel.events.formats.spreadsheet import read_csv
 
-        self.path = path
-        self.table = pyarrow.csv.read_csv(path, pyarrow.csv.ReadOptions(use_threads=False))
+        self.path, self.table = path, read_csv(path)
         self.schema, self.n_entries = self.table.schema, self.table.num_rows
-        if len(self.schema) == 1 and set(self.schema.names[0]) & set(";\t|"):
-            raise FileError("is not separated by commas; save it with commas, and points for decimals")
+
+    def branch(self, name: str) -> Branch:
+        """One cell that is no number turns a whole column into text, so name that cell."""
+        from evsel.events.formats.spreadsheet import misspelt_number
+
+        if fault := misspelt_number(self.table[self._paths[name][0]]):
+            raise ExpressionError(f"the column {name!r} {fault}")
+        return super().branch(name)
 
     def boundaries(self, names: Collection[str]) -> list[int]:
         return []
