@@ -19,7 +19,7 @@ from evsel.config.analysis import Analysis
 from evsel.config.placeholders import FILL_IN
 from evsel.config.yamlfile import parse_yaml
 from evsel.expressions.syntax import parse
-from evsel.learn.models import check_params
+from evsel.learn.models import check_model
 from evsel.workflow.start import parse_overrides
 from harness import ROOT
 from snippets import PAGES, commands, snippets
@@ -55,12 +55,16 @@ def check_settings(raw):
         assert [error for error in failure.errors() if error["type"] != "missing"] == []
         return
     texts = [*analysis.preselection.values(), *analysis.regions.values(), *analysis.weights.values()]
-    texts += [*analysis.plotted, *analysis.define.values(), *(each.keep for each in analysis.objects.values())]
+    texts += [
+        *analysis.plotted,
+        *analysis.define.values(),
+        *(each.keep for each in analysis.objects.values()),
+    ]
     for text in texts:
         if isinstance(text, str):
             parse(text)
     for name, classifier in analysis.classifiers.items():
-        assert not classifier.kind or check_params(name, classifier) == []
+        assert not classifier.kind or check_model((name,), classifier, []) == []
 
 
 @written_in("yaml")
@@ -99,7 +103,9 @@ def test_commands(text):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links(page):
     prose = re.sub(r"(?s)```.*?```", "", page.read_text("utf-8"))
-    for target, anchor in re.findall(r'(?:\]\(|src=")(?!\w+:)([^)#"]*)#?([^)"]*)', re.sub(r"`[^`\n]*`", "", prose)):
+    for target, anchor in re.findall(
+        r'(?:\]\(|src=")(?!\w+:)([^)#"]*)#?([^)"]*)', re.sub(r"`[^`\n]*`", "", prose)
+    ):
         path = page.parent / target if target else page
         assert path.exists(), target
         if anchor:
@@ -122,7 +128,9 @@ def test_the_tutorial(study, real_data, monkeypatch):
                 variables += f"{line}\n"
                 continue
             environment = os.environ | {"EVSEL_DATA": str(real_data)}
-            expanded = subprocess.check_output(["bash", "-c", f"{variables}printf '%q ' {line}"], env=environment, text=True)
+            expanded = subprocess.check_output(
+                ["bash", "-c", f"{variables}printf '%q ' {line}"], env=environment, text=True
+            )
             program, *arguments = shlex.split(expanded)
             if program == "cd":
                 monkeypatch.chdir(arguments[0])
