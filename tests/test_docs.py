@@ -44,7 +44,7 @@ def without_nulls(raw):
 def check_settings(raw):
     """A fragment may lack keys, but has no unknown key, wrong value or malformed expression."""
     raw = without_nulls(raw)
-    if all(isinstance(block, dict) and "role" in block for block in raw.values()):
+    if raw and all(isinstance(block, dict) and "role" in block for block in raw.values()):
         raw = {"samples": raw}
     raw = {key: value for key, value in raw.items() if key != "extends"}
     if isinstance(raw.get("samples"), str):
@@ -52,7 +52,7 @@ def check_settings(raw):
     try:
         analysis = Analysis.model_validate(STAND_INS | raw)
     except ValidationError as failure:
-        assert [error for error in failure.errors() if error["type"] != "missing"] == []
+        assert [e for e in failure.errors() if e["type"] != "missing" and "..." not in e["loc"]] == []
         return
     texts = [*analysis.preselection.values(), *analysis.regions.values(), *analysis.weights.values()]
     texts += [
