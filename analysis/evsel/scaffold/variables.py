@@ -91,7 +91,7 @@ def _object_name(prefix: str, branches: set[str]) -> str:
 
 
 def _first_values(name: str, files: Sequence[Contents]) -> Floats:
-    parts = [np.empty(0)]
+    parts: list[Floats] = [np.empty(0)]
     for each in files:
         with each.naming_the_file():
             stored = each.source.read(each.branches[name], 0, min(each.source.n_entries, _ENTRIES))
