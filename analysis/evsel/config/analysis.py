@@ -119,6 +119,11 @@ class Analysis(Reweighting, Calibrating, Varying, Recorded, Fitting, Measuring, 
     )
     toys: Toys | None = setting("Generates the input files.", None)
 
+    @field_validator("blind")
+    @classmethod
+    def _reads_a_flag(cls, blind: str) -> str:
+        return {"true": "region", "false": "none"}.get(blind, blind)
+
     @field_validator("name")
     @classmethod
     def _is_one_folder(cls, name: str) -> str:

@@ -12,12 +12,14 @@ from evsel.config.estimates import check_estimates
 from evsel.config.explore import check_explore
 from evsel.config.fit import check_fit
 from evsel.config.samples import Ratio, Sample
+from evsel.config.slips import find_slips
 from evsel.errors import Key, Problem, listing, suggest
 
 
 def check_references(analysis: Analysis) -> list[Problem]:
     """Find names that nothing defines, and settings that need another."""
     problems = [*_check_training(analysis), *_check_names(analysis), *_check_systematics(analysis)]
+    problems += find_slips(analysis)
     problems += _check_calibrations(analysis)
     problems += check_consistency(analysis)
     problems += check_explore(analysis)

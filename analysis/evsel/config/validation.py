@@ -13,16 +13,32 @@ from pydantic_core import ErrorDetails
 
 from evsel.config.analysis import Analysis
 from evsel.config.base import TAG, Model
-from evsel.errors import Key, Problem, nearest, suggest
+from evsel.errors import Key, Problem, listing, nearest, suggest
 
 _ROUNDS = 16
 _GONE = object()
 _EMPTY: dict[str, type] = {"dict_type": dict, "model_type": dict, "list_type": list}
 _CALLED_ELSEWHERE = {
+    "cut": "keep",
     "cuts": "preselection",
     "selection": "preselection",
     "lumi": "luminosity_inv_fb",
     "xsec": "cross_section_pb",
+}
+_MODELS_CALLED_ELSEWHERE = {
+    "bdt": "boosting",
+    "bdtg": "boosting",
+    "nn": "mlp",
+    "dnn": "mlp",
+    "fisher": "logistic",
+}
+_EXAMPLES = {
+    "preselection": "two jets: count(jets) >= 2",
+    "regions": "signal: MET_pt > 30",
+    "weights": "pileup: puWeight",
+    "classifiers": "bdt: {model: boosting}",
+    "up": "Jet_pt: Jet_pt * 1.03",
+    "down": "Jet_pt: Jet_pt * 0.97",
 }
 
 
@@ -92,6 +108,8 @@ def _describe(error: ErrorDetails, key: Key) -> str:
     if kind == "extra_forbidden":
         if (meant := _meant(key)) == key[-1]:
             return "does not go with the other keys of this block; remove it"
+        if meant is None and "params" in _valid_keys(key[:-1]):
+            return f"unknown key; if it is a parameter of the model, write params: {{{key[-1]}: ...}}"
         return "unknown key" + suggest(meant or str(key[-1]), _valid_keys(key[:-1]))
     if kind == "missing":
         return "is required; add it"
@@ -101,9 +119,16 @@ def _describe(error: ErrorDetails, key: Key) -> str:
         return "has no value; give one or remove the key (a value that starts with # needs quotes)"
     if kind == "literal_error":
         choices = error["ctx"]["expected"].replace(" or ", ", ").replace("'", "").split(", ")
-        return f"cannot be {found!r}" + suggest(str(found), choices)
+        return f"cannot be {found!r}" + suggest(
+            _MODELS_CALLED_ELSEWHERE.get(str(found).lower(), str(found)), choices
+        )
     if kind in ("model_type", "dict_type"):
-        return f"needs a block of 'key: value' lines, but is {found!r:.60}"
+        hint = f"; write, say, '{_EXAMPLES[str(key[-1])]}'" if key[-1] in _EXAMPLES else ""
+        if kind == "model_type" and (keys := _valid_keys(key)):
+            hint = f"; its keys are {listing(keys, 8)}"
+        return f"needs a block of 'key: value' lines, but is {found!r:.60}{hint}"
+    if key[-1] == "scale" and kind == "less_than_equal":
+        return f"is a relative change, such as 0.025 for 2.5 %, but is {found!r}"
     if kind == "list_type":
         return f"needs a list, with one '- item' on each line, but is {found!r:.60}"
     if kind == "string_pattern_mismatch":

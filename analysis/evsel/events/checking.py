@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import functools
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
 from evsel.config.loader import Settings, without_echoes
-from evsel.errors import Problem, SettingsError, listing, spell_key
+from evsel.errors import Key, Problem, SettingsError, listing, spell_key
 from evsel.events.bookkeeping import Bookkeeping, read_bookkeeping
 from evsel.events.formats.source import FileError, Source, TreeError
 from evsel.events.friends import WithFriends
@@ -90,9 +91,12 @@ class Checker:
     def located(self, found: Iterable[tuple[File, list[Problem]]]) -> list[Problem]:
         """Report each mistake once, with the files that show it."""
         places: dict[Problem, dict[File, None]] = defaultdict(dict)
+        first: dict[tuple[Key, str], Problem] = {}
         for file, problems in found:
             for problem in without_echoes(problems, self.settings.problems):
-                places[problem][file] = None
+                # The names on offer differ between files, but the mistake is the same.
+                mistake = problem.key, re.sub("; (did you mean|choose from) .*", "", problem.message)
+                places[first.setdefault(mistake, problem)][file] = None
         return [
             Problem(p.key, f"{p.message} [{self._describe(p, list(files))}]") for p, files in places.items()
         ]
@@ -122,6 +126,9 @@ class Checker:
             return f"{where}; other files have it, so give its value under 'defaults'"
         if len(samples) == len(files):
             return where
+        simulated = {sample for sample in files if not self.recipes[sample].is_data}
+        if problem.key[0] in ("generator_weight", "weights", "systematics") and simulated == set(samples):
+            return "in all simulation"
         if all(self.recipes[sample].is_data for sample in samples):
             return f"{where}; only simulation has it, so it cannot select or describe data"
         return f"{where}; other samples have it: see a sample's own 'define' and 'weights', and 'defaults'"

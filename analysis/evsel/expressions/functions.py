@@ -48,7 +48,8 @@ def number(term: Term) -> Node:
     """A term that must not be an object."""
     if not isinstance(term, Node):
         raise ExpressionError(
-            "an object stands where a number is needed; pick a field, as in .pt, or count() it"
+            "an object stands where a number is needed; pick a field, as in .pt, or count() it; "
+            "mass(a, b) adds momenta"
         )
     return term
 

@@ -103,6 +103,8 @@ def _explain(error: UnexpectedInput, text: str) -> str:
     hint = _HINTS.get(
         found, "check the operators and brackets, and put an unusual branch name in back quotes"
     )
+    if found == "(" and re.search(r"\.\w+\s*$", text[: error.pos_in_stream][-100:]):
+        hint = "there are no modules or methods; write count(jets), abs(x) or delta_r(a, b)"
     return f"unexpected {found!r} at character {(error.pos_in_stream or 0) + 1} of {text!r}; {hint}"
 
 

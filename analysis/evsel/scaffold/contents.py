@@ -7,7 +7,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
-from pathlib import Path
 
 from evsel.errors import EvselError
 from evsel.events.formats.source import FileError, Source, TreeError
@@ -47,7 +46,7 @@ class Contents:
 
     def open(self, tree: str | None) -> Source:
         """One tree of the file."""
-        return open_source(Path(self.path), tree)
+        return open_source(self.path, tree)
 
     def _likeliest(self, trees: list[str], *, takes_largest: bool) -> Source:
         if not trees:

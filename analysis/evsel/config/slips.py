@@ -1,0 +1,42 @@
+"""Settings that would run, but give numbers that nobody meant."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from evsel.config.analysis import Analysis
+from evsel.errors import Key, Problem
+
+_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+
+
+def find_slips(analysis: Analysis) -> list[Problem]:
+    """Each slip once, even if several samples show it."""
+    return list(dict.fromkeys([*_repeated_weights(analysis), *_constant_branches(analysis)]))
+
+
+def _repeated_weights(analysis: Analysis) -> Iterator[Problem]:
+    for name, sample in analysis.samples.items():
+        if not sample.is_simulated:
+            continue
+        seen = {sample.generator_weight or analysis.generator_weight: "generator_weight"}
+        for weight, text in (analysis.weights | sample.weights).items():
+            if text in seen and not _NUMBER.fullmatch(text):
+                owner: Key = ("samples", name) if weight in sample.weights else ()
+                message = f"{text!r} is already applied as {seen[text]!r}, and would count twice; remove one"
+                yield Problem((*owner, "weights", weight), message)
+            seen.setdefault(text, weight)
+
+
+def _constant_branches(analysis: Analysis) -> Iterator[Problem]:
+    """A define or a weight may be set to any number, and a branch be switched off with 0 or 1."""
+    named = {*analysis.define, *analysis.weights}
+    named |= {name for sample in analysis.samples.values() for name in (*sample.define, *sample.weights)}
+    named |= {name for era in analysis.eras.values() for name in (*era.define, *era.weights)}
+    for name, systematic in analysis.systematics.items():
+        for side, substitutes in (("up", systematic.up), ("down", systematic.down)):
+            for target, text in (substitutes or {}).items():
+                if target not in named and _NUMBER.fullmatch(text) and float(text) not in (0, 1):
+                    message = f"would set every value to {text}; to scale them, write {target} * {text}"
+                    yield Problem(("systematics", name, side, target), message)
