@@ -67,7 +67,7 @@ def solve_factors(events: Events, variation: Variation | None) -> dict[str, floa
         raise _error(events.analysis, regions[0], "no factors make the background equal the data")
     for region, factor in zip(regions, factors, strict=True):
         if variation is None and factor <= 0:
-            found = f"the factor is {factor:.3g}, since the other backgrounds exceed the data in {region!r}"
+            found = f"the factor is {factor:.3g}, as the other backgrounds leave no data in {region!r}"
             raise _error(events.analysis, region, found)
     return dict(zip(regions, factors.tolist(), strict=True))
 

@@ -32,6 +32,7 @@ def sections(result: Result, analysis: Analysis) -> Iterator[Section]:
             *_sidebands(backgrounds.sidebands, analysis),
         ]
         if backgrounds.leak:
+            blocks.append(Heading("Signal in the control regions"))
             blocks.append(
                 f"At its nominal strength, signal in the control regions changes the selected background by "
                 f"{backgrounds.leak:+.3g} events. The measurement corrects for that; the yields do not."
