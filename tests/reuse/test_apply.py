@@ -179,3 +179,31 @@ def test_an_analysis_without_data_or_classifier_blinds_a_new_file(study, capsys)
         assert main([*arguments, *more]) == 0
         assert frame("applied/new_evsel.root", "evsel").selected.sum() == expected
         assert ("blinded events are written as if" in capsys.readouterr().out) == (not more)
+
+
+def test_calibrations_and_friends_reach_the_decision(study):
+    """The truth is exactly 2 a + 1, and `a` is in a friend tree."""
+    a, samples = {}, {}
+    for seed, (name, role) in enumerate([("s", "signal"), ("b", "background"), ("new", None)]):
+        a[name] = np.random.default_rng(seed).normal(role == "signal", 1, 300)
+        study.tree(f"{name}.root", event=np.arange(300), **({"truth": 2 * a[name] + 1} if role else {}))
+        study.tree(f"{name}_evsel.root", event=np.arange(300), a=a[name])
+        samples |= {name: sample(role, f"{name}.root")} if role else {}
+    line = {"model": "linear", "target": "truth", "features": ["a"], "bootstrap": {"replicas": 0}}
+    study.run(
+        report=True,
+        samples=samples,
+        friends={"suffix": "_evsel.root", "tree": "Events"},
+        calibrations={"e": line},
+        regions={"signal": "e > 2"},
+        blind="none",
+        plots={"formats": ["png"]},
+    )
+    arguments = ["apply", "analysis.yaml", "new.root", "--cores", "1", "--selected", "parquet"]
+    assert (main([*arguments, "--out", "."]), main(arguments)) == (65, 0)
+    friend = frame("applied/new_evsel.root", "evsel")
+    assert friend.calibrated_e.to_numpy() == pytest.approx(2 * a["new"] + 1, abs=1e-5)
+    assert np.array_equal(friend.selected, a["new"] > 0.5)
+    assert np.array_equal(pd.read_parquet("applied/new_selected.parquet").a, a["new"][friend.selected])
+    (recorded,) = evsel.load("results/test").provenance.inputs["s"][0].friends
+    assert recorded.identity == uproot.open("s_evsel.root").file.uuid.hex

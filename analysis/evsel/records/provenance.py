@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from evsel.records.selection import Cut
@@ -10,6 +10,7 @@ from evsel.records.selection import Cut
 PROVENANCE = "provenance.json"
 """Written last, so a folder that has it is whole."""
 CUTS = "cuts.json"
+CALIBRATIONS = "calibrations"
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class Input:
     size: int
     tree: str
     n_entries: int
+    friends: list[Input] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -55,3 +57,5 @@ class Cuts:
     format: Literal[1]
     use: str | None
     classifiers: dict[str, StoredCut]
+    calibrations: dict[str, str]
+    """The folder of each one's models."""

@@ -12,6 +12,7 @@ from pydantic_core import to_json
 
 from evsel.config.analysis import Analysis
 from evsel.parallel import beside
+from evsel.records.provenance import CALIBRATIONS
 from evsel.records.result import Result
 from evsel.report import gallery, page
 from evsel.report.catalogue import Plot, catalogue
@@ -38,18 +39,19 @@ def publish(
     plot_cache: Path,
     models: dict[str, Path],
     cores: int,
+    calibrations: dict[str, Path] | None = None,
     more: Sequence[Section] = (),
 ) -> None:
-    """Write `report.html`, `summary.json`, `tables/`, `plots/`, `models/` and `exports/` into `folder`.
+    """Write `report.html`, `summary.json`, and the tables, plots, models and exports into `folder`.
 
-    The four folders are replaced whole, and nothing else in `folder` is touched.
+    Their folders are replaced whole, and nothing else in `folder` is touched.
 
     Parameters
     ----------
     plot_cache
         Where drawn plots are kept between runs. Those that it lacks are drawn.
-    models
-        The folder of each classifier's stored models.
+    models, calibrations
+        The folder of each one's stored models.
     more
         Sections to follow those of the result.
     """
@@ -74,6 +76,7 @@ def publish(
     _write_tables(tables.values(), folder / "tables")
     _copy_plots(plots, analysis, plot_cache, folder / "plots")
     _copy_models(models, folder / "models")
+    _copy_models(calibrations or {}, folder / CALIBRATIONS)
     for name, text in texts.items():
         with atomically(folder / name) as scratch:
             scratch.write_text(text + "\n", encoding="utf-8")

@@ -9,19 +9,21 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
+from urllib.parse import urlsplit
 
 import numpy as np
 
 from evsel.arrays import Array
 from evsel.config.analysis import SIGNAL_REGION
 from evsel.config.loader import Settings, load_settings
-from evsel.config.paths import find_files
+from evsel.config.paths import find_files, is_url
 from evsel.errors import EvselError, SettingsError, listing
 from evsel.events import columns
-from evsel.events.catalogue import build_catalogue
+from evsel.events.catalogue import Catalogue, build_catalogue
 from evsel.events.checking import File
 from evsel.events.reading import Reader
-from evsel.events.scores import Scores, write_scores
+from evsel.events.recipe import recipe_for
+from evsel.events.scores import Scores, Shelf, write_scores
 from evsel.events.view import Part, View
 from evsel.events.views import Events
 from evsel.learn.fitting import reproducibly
@@ -30,6 +32,9 @@ from evsel.reuse.matching import for_files, refuse_other_settings
 from evsel.reuse.results import Results
 from evsel.steps.check import check_models
 from evsel.steps.exports.decided import branch_names, decisions
+from evsel.steps.plan import COLUMNS
+from evsel.steps.prepare import write_calibrated
+from evsel.storage import digest
 
 Rows = dict[str, Array]
 _ENDING = re.compile(r"(\.(root|parquet|parq|pq|csv|gz|bz2))+$", re.IGNORECASE)
@@ -89,12 +94,12 @@ def apply(
         raise EvselError("\n".join(problem.message.partition("; paths are")[0] for problem in absent))
     try:
         stored = _stored(settings, results)
-        targets = _targets(paths, out, selected, settings)
         reader_settings = for_files(settings, stored, paths, sample)
+        targets = _targets(paths, out, selected, {*_inputs(settings), *_inputs(reader_settings)})
         out.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".evsel-", dir=out) as scratch:
             reader = Reader(reader_settings, Path(scratch))
-            events = _scored(reader, stored, cores)
+            events = _scored(reader_settings, reader, stored, cores)
             found = {name: dict(_by_file(events, name, stored.use)) for name in reader_settings.files}
             return [_write(reader, path, found, *targets[path], branches) for path in paths]
     except SettingsError as error:
@@ -114,14 +119,20 @@ def _stored(settings: Settings, folder: Path | None) -> Results:
     return results
 
 
+def _inputs(settings: Settings) -> Iterator[str]:
+    for sample, paths in settings.files.items():
+        recipe = recipe_for(settings, sample)
+        yield from paths
+        yield from (os.path.realpath(friend) for path in paths for _, friend, _ in recipe.friends_of(path))
+
+
 def _targets(
-    paths: Sequence[str], out: Path, selected: str | None, settings: Settings
+    paths: Sequence[str], out: Path, selected: str | None, inputs: set[str]
 ) -> dict[str, tuple[Path, Path | None]]:
-    inputs = {*paths, *(path for listed in settings.files.values() for path in listed)}
     targets: dict[str, tuple[Path, Path | None]] = {}
     sources: dict[str, str] = {}
     for path in paths:
-        stem = _ENDING.sub("", Path(path).name)
+        stem = _ENDING.sub("", Path(urlsplit(path).path if is_url(path) else path).name)
         if (other := sources.setdefault(stem.casefold(), path)) != path:
             raise EvselError(f"{other} and {path} would share an output; give each folder its own --out")
         targets[path] = out / f"{stem}_evsel.root", out / f"{stem}_selected.{selected}" if selected else None
@@ -131,19 +142,26 @@ def _targets(
     return targets
 
 
-def _scored(reader: Reader, results: Results, cores: int) -> Events:
-    analysis, folder, rule = reader.analysis, reader.folder, results.fold_rule
-    sidecars = {name: [] for name in analysis.named("data")} | reader.read(cores=cores)
-    catalogue, scores = build_catalogue(analysis, sidecars, folder), {}
-    for number, (name, models) in enumerate(results.models.items()):
-        assert rule is not None
-        scores[name] = Scores(catalogue, own := folder / f"scores {number}")
-        with reproducibly():
-            write_scores(
-                models.score, models.inputs, rule, catalogue, [], tables=folder, folder=own, cores=cores
-            )
-    events = Events(analysis, catalogue, folder, scores, rule)
-    events.cuts = results.cuts
+def _scored(settings: Settings, reader: Reader, results: Results, cores: int) -> Events:
+    analysis, folder, rule = settings.analysis, reader.folder, results.fold_rule
+    read = reader.read(cores=cores)
+    sidecars = {name: read.get(name, []) for name in [*analysis.named("data"), *read]}
+    catalogue = build_catalogue(analysis, sidecars, folder)
+    catalogue = Catalogue({name: catalogue.samples[name] for name in settings.files})
+    beside = [folder / COLUMNS] if results.calibrations else []
+    events = Events(analysis, catalogue, folder, None, rule, beside)
+    if rule is None:
+        return events
+    if beside:
+        write_calibrated(
+            settings, Shelf(catalogue, folder), rule, results.calibrations, beside[0], cores=cores
+        )
+    scores = {name: Scores(catalogue, folder / digest(name)) for name in results.models}
+    with reproducibly():
+        for name, each in results.models.items():
+            own = scores[name].folder
+            write_scores(each.score, each.inputs, rule, events.shelf, [], folder=own, cores=cores)
+    events.scores, events.cuts = scores, results.cuts
     return events
 
 
@@ -161,6 +179,8 @@ def _by_file(events: Events, sample: str, use: str | None) -> Iterator[tuple[str
     rows |= {"selected": in_signal & rows["passes"] & ~is_copy, "preselected": np.ones(n_rows, bool)}
     rows |= {f"in_{stem}": regions[name] for name, stem in branch_names(regions).items()}
     rows["duplicate"] = is_copy
+    for name, stem in branch_names(analysis.calibrations).items():
+        rows[f"calibrated_{stem}"] = view.values(name)
     is_shown = ~(in_signal & view.is_hidden() & (analysis.samples[sample].role == "data"))
     first = 0
     for file in tables.files:

@@ -74,7 +74,7 @@ def compare(first: Results, second: Results, *, tolerance: float = 0) -> dict[st
     """The differences under each heading."""
     a, b = first.provenance, second.provenance
     plots = [{name: asdict(numbers) for name, numbers in each.plots.items()} for each in (first, second)]
-    changed = dict.fromkeys(each.key[0] for each in differences(*plots[:2], tolerance=tolerance))
+    changed = dict.fromkeys(each.key[0] for each in differences(plots[0], plots[1], tolerance=tolerance))
     return {
         "Settings": list(setting_differences(a.settings, b.settings)),
         "Inputs": [*_inputs(first, second), *differences(a.other_files, b.other_files)],
@@ -107,7 +107,11 @@ def _inputs(first: Results, second: Results) -> Iterator[Difference]:
     """Files are told apart by their identity, so one that has only moved is the same."""
     for sample in first.provenance.inputs | second.provenance.inputs:
         a, b = (
-            {(f.identity, f.size, f.tree, f.n_entries): f for f in each.provenance.inputs.get(sample, [])}
+            {
+                (f.identity, f.size, f.tree, f.n_entries): f
+                for main in each.provenance.inputs.get(sample, [])
+                for f in [main, *main.friends]
+            }
             for each in (first, second)
         )
         own = [

@@ -93,6 +93,8 @@ def _identity(path: str, tree: str) -> str | None:
 def _data_sample(settings: Settings, path: str) -> str:
     """The definitions of data. An analysis that has none gets a sample for them."""
     names = settings.analysis.named("data")
+    if not names and settings.analysis.eras:
+        raise EvselError(f"{path} is no file of the analysis, so it has no era; choose a --sample")
     if len({recipe_for(settings, name).key() for name in names}) > 1:
         raise EvselError(
             f"{path} is no file of the analysis, whose data samples differ in their definitions; "

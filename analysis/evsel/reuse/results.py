@@ -82,17 +82,27 @@ class Results:
         """The fold models of each classifier."""
         from evsel.learn import store
 
-        return {name: store.load(self.models_folder(name), trust=self._trust) for name in self.cuts}
+        stored = self._cuts.classifiers.items()
+        return {name: store.load(self.folder / each.models, trust=self._trust) for name, each in stored}
+
+    @cached_property
+    def calibrations(self) -> dict[str, FoldModels]:
+        """The fold models of each calibration."""
+        from evsel.learn import store
+
+        return {name: store.load(self.folder / path) for name, path in self._cuts.calibrations.items()}
 
     @cached_property
     def fold_rule(self) -> FoldRule | None:
-        """Which model scores which event; None in a cut-based analysis."""
+        """Which model scores which event; None if nothing is trained."""
         from evsel.events.folds import FoldRule
         from evsel.learn import store
 
-        return (
-            None if self.use is None else FoldRule(**store.describe(self.models_folder(self.use)).fold_rule)
-        )
+        folders = [
+            *(each.models for each in self._cuts.classifiers.values()),
+            *self._cuts.calibrations.values(),
+        ]
+        return FoldRule(**store.describe(self.folder / folders[0]).fold_rule) if folders else None
 
     @cached_property
     def events(self) -> pd.DataFrame:
@@ -108,10 +118,6 @@ class Results:
         if any(not events.FORMAT.items() <= (table.schema.metadata or {}).items() for table in tables):
             raise EvselError(f"{exported} holds a file that is not in evsel's format {FORMAT}")
         return to_frame(events.joined(tables))
-
-    def models_folder(self, classifier: str) -> Path:
-        """Where the models of a classifier are stored."""
-        return self.folder / self._cuts.classifiers[classifier].models
 
     @cached_property
     def _cuts(self) -> Cuts:

@@ -13,8 +13,8 @@ from typing import Any
 from pydantic_core import to_json
 
 from evsel.config.loader import Settings
-from evsel.events.recipe import file_state, recipe_for, user_code
-from evsel.records.provenance import CUTS, PROVENANCE, Cuts, Input, Provenance, StoredCut
+from evsel.events.recipe import Recipe, code_of, file_state, recipe_for, user_code
+from evsel.records.provenance import CALIBRATIONS, CUTS, PROVENANCE, Cuts, Input, Provenance, StoredCut
 from evsel.records.result import Result
 from evsel.report.names import distinct_names
 from evsel.steps.plan import CACHE, MODELS, Plan
@@ -53,7 +53,10 @@ def recorded(plan: Plan, result: Result, folder: Path) -> Iterator[None]:
     yield
     stems = distinct_names(plan.classifiers)
     cuts = {name: StoredCut(f"{MODELS}/{stems[name]}", each.cut) for name, each in result.classifiers.items()}
-    _write(Cuts(1, result.use, cuts), folder / CUTS)
+    calibrations = {
+        n: f"{CALIBRATIONS}/{stem}" for n, stem in distinct_names(plan.analysis.calibrations).items()
+    }
+    _write(Cuts(1, result.use, cuts, calibrations), folder / CUTS)
     _write(_provenance(plan), folder / PROVENANCE)
 
 
@@ -61,16 +64,15 @@ def other_files(settings: Settings) -> dict[str, str]:
     """The SHA-256 of each file that decides events and holds none."""
     paths = {path for name in settings.files for path in user_code(recipe_for(settings, name).definitions)}
     paths |= {path for path in map(Path, settings.side_files.values()) if path.is_file()}
+    classes = [each.model for each in settings.analysis.classifiers.values() if each.kind is None]
+    paths.update(code_of(classes, settings.folders))
     return {shown_path(str(path)): file_digest(path) for path in sorted(paths)}
 
 
 def _provenance(plan: Plan) -> Provenance:
+    samples = load(_Catalogue, plan.catalogue).samples
     inputs = {
-        name: [
-            Input(shown_path(file.path), file.identity, file_state(file.path)[1], file.tree, file.n_entries)
-            for file in sample.files
-        ]
-        for name, sample in load(_Catalogue, plan.catalogue).samples.items()
+        name: list(_inputs(recipe_for(plan.settings, name), each.files)) for name, each in samples.items()
     }
     snapshot = CACHE / "plans" / f"{digest(plan)}.json"
     if not snapshot.exists():
@@ -79,6 +81,21 @@ def _provenance(plan: Plan) -> Provenance:
     return Provenance(
         1, plan.analysis.seed, settings, inputs, _versions(), other_files(plan.settings), str(snapshot)
     )
+
+
+def _inputs(recipe: Recipe, files: list[_File]) -> Iterator[Input]:
+    recipe.look_up(file.path for file in files)
+    for file in files:
+        friends = [_friend(path, tree) for _, path, tree in recipe.friends_of(file.path)]
+        size = file_state(file.path)[1]
+        yield Input(shown_path(file.path), file.identity, size, file.tree, file.n_entries, friends)
+
+
+def _friend(path: str, tree: str | None) -> Input:
+    from evsel.events.sources import open_source
+
+    source = open_source(path, tree)
+    return Input(shown_path(path), source.identity, file_state(path)[1], source.tree_name, source.n_entries)
 
 
 def _versions() -> dict[str, str]:

@@ -18,9 +18,19 @@ def run(plan: Plan, *, cores: int) -> None:
     # From here on the folder no longer shows any earlier plan.
     shutil.rmtree(plan.published.parent, ignore_errors=True)
     models = {name: folder / MODELS for name, folder in plan.classifiers.items()}
+    calibrations = {
+        name: plan.prepared / MODELS / name for name in plan.analysis.calibrations if plan.prepared
+    }
     with recorded(plan, result, plan.results):
         publish(
-            result, plan.analysis, plan.results, plot_cache=PLOTS, models=models, cores=cores, more=exports
+            result,
+            plan.analysis,
+            plan.results,
+            plot_cache=PLOTS,
+            models=models,
+            calibrations=calibrations,
+            cores=cores,
+            more=exports,
         )
     with atomically(plan.published) as scratch:
         scratch.write_text(
