@@ -1,6 +1,6 @@
 """The classifiers against their libraries' defaults, TMVA and hep_ml: the same folds, in CPU seconds.
 
-EVSEL_DATA=... python -m benchmarks.classifiers [cms_htautau magic dalitz] [--root-python PATH]
+EVSEL_DATA=... python -m benchmarks.classifiers [STUDY ...] [--root-python PATH]
 """
 
 from __future__ import annotations
@@ -27,7 +27,7 @@ from evsel.learn.fitting import Task
 from evsel.learn.training import train
 from evsel.learn.turns import Turns
 from evsel.learn.weights import balanced, without_signs
-from evsel.stats.comparison import auc_difference
+from evsel.stats.comparison import Bootstrap, auc_difference
 from evsel.stats.roc import area
 from evsel.steps import events as reading
 from evsel.steps.inputs import open_events
@@ -35,7 +35,7 @@ from evsel.steps.plan import checked_settings, make_plan
 from evsel.steps.training_sets import classifier_set, fold_rule
 
 HERE = Path(__file__).resolve().parent
-STUDIES = ("cms_htautau", "magic", "dalitz")
+STUDIES = ("cms_htautau", "magic", "dalitz", "coverage")
 PEERS = {
     "xgboost:XGBClassifier": "boosting",
     "lightgbm:LGBMClassifier": "boosting",
@@ -158,6 +158,30 @@ def unevenness(data: TrainingSet, score: Floats) -> float:
     return float(measure(label, np.column_stack([1 - score, score]), data.weight))
 
 
+def coverage(n_toys: int = 200, n_events: int = 3000) -> Iterator[str]:
+    """How often the paired interval covers zero, for models trained on two equally good features."""
+    random, is_signal = np.random.default_rng(1), np.arange(n_events) < n_events // 3
+    bootstrap = Bootstrap(n_events)
+    for model, params in {"logistic": {}, "boosting": {"n_estimators": 30, "max_depth": 2}}.items():
+        covered = 0
+        for _ in range(n_toys):
+            x, weight = random.normal(is_signal, 1, (2, n_events)), random.lognormal(0, 0.5, n_events)
+            fold, sample = random.integers(3, size=n_events), is_signal.astype(int)
+            data = TrainingSet(["a", "b"], x.astype(np.float32), is_signal, weight, sample, fold, 3)
+            scores = [ours(data.with_features([name]), model=model, params=params)[0] for name in "ab"]
+            first, second = (bootstrap.auc(score, is_signal, weight) for score in scores)
+            covered += bool((difference := first.less(second)) and difference.sign == 0)
+        yield f"{model}: {covered} of {n_toys} toys"
+
+
+def rows_of(study: str, root_python: Path | None) -> Iterator[str]:
+    """The results of one study."""
+    if study == "coverage":
+        return coverage()
+    data = events_of(study)
+    return compare_flatness(data) if study == "dalitz" else compare_models(data, root_python)
+
+
 def main() -> None:
     """Print the rows of each study."""
     parser = argparse.ArgumentParser(description=__doc__)
@@ -168,8 +192,7 @@ def main() -> None:
     warnings.simplefilter("ignore", FutureWarning)
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder), threadpool_limits(1):
         for study in options.studies or STUDIES:
-            data = events_of(study)
-            for row in compare_flatness(data) if study == "dalitz" else compare_models(data, python):
+            for row in rows_of(study, python):
                 print(f"{study}: {row}", flush=True)
 
 

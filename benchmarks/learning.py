@@ -52,7 +52,9 @@ def generate(n: int, seed: int) -> Events:
     x[7] = np.clip(np.round(x[7] + 3), 0, None)
     x[8:11, x[7] < 3] = np.nan
     weight = np.array([0.001, 0.1, 0.3, 1.0])[sample] * random.lognormal(0, 0.25, n)
-    return Events(x.astype(np.float32), is_signal, balanced(weight, is_signal))
+    return Events(
+        x.astype(np.float32), is_signal, balanced(weight, is_signal.view(np.uint8), ["background", "signal"])
+    )
 
 
 def measure() -> list[Row]:

@@ -25,8 +25,9 @@ def _gaussians(n=1500, *, seed=0, n_folds=3, negative=0.0):
     return TrainingSet(features, x.astype(np.float32), sample == 0, weight, sample, fold, n_folds)
 
 
-def _trained(data, model, *, rule="drop", cores=1, seed=1, **params):
-    return train(Task(data, Classifier(model=model, params=params), rule, seed, Turns(cores)))
+def _trained(data, model, *, rule="drop", cores=1, seed=1, own=None, **params):
+    """`own` holds the classifier's other settings."""
+    return train(Task(data, Classifier(model=model, params=params, **own or {}), rule, seed, Turns(cores)))
 
 
 def _scores(models, data):

@@ -14,7 +14,7 @@ from evsel.errors import EvselError
 from evsel.learn.boosting import Boosting
 from evsel.learn.forest import Forest
 from evsel.learn.linear import Standardiser
-from evsel.learn.models import check_params
+from evsel.learn.models import check_model
 
 
 @pytest.mark.parametrize(
@@ -33,14 +33,14 @@ from evsel.learn.models import check_params
     ],
 )
 def test_a_wrong_parameter_is_named(model, key, value, message):
-    (problem,) = check_params("mine", Classifier(model=model, params={key: value}))
+    (problem,) = check_model(("classifiers", "mine"), Classifier(model=model, params={key: value}))
     assert problem.key == ("classifiers", "mine", "params", key)
     assert message in problem.message
 
 
 def test_usual_parameters_pass():
     params = {"n_estimators": 300, "learning_rate": "1e-3", "device": "cuda", "row_sampling": False}
-    assert check_params("bdt", Classifier(model="boosting", params=params)) == []
+    assert check_model((), Classifier(model="boosting", params=params)) == []
 
 
 def test_checking_parameters_imports_no_learner():

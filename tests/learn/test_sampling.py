@@ -14,7 +14,7 @@ PARAMS = {"n_estimators": 70, "max_depth": 4, "learning_rate": 0.1}
 @pytest.fixture(scope="module")
 def many(gaussians):
     data = gaussians(SAMPLING_FROM + 10_000)
-    return data.x[:3].T, data.is_signal, balanced(data.weight, data.is_signal)
+    return data.x[:3].T, data.is_signal, balanced(data.weight, data.is_signal.astype(int), ["b", "s"])
 
 
 @pytest.fixture(scope="module")

@@ -5,9 +5,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from evsel.config.classifiers import Classifier
 from evsel.errors import EvselError
-from evsel.learn.training import train
 
 BEST_AUC = 0.8413
 
@@ -122,8 +120,7 @@ def test_a_sample_of_negative_yield_is_left_out_with_a_note(gaussians, trained, 
 
 def test_a_classifier_can_have_its_own_rule_for_negative_weights(gaussians, trained, scores):
     data = gaussians(300, negative=0.2)
-    classifier = Classifier(model="logistic", negative_weights="absolute")
-    own = train(data, classifier, negative_weights="drop", seed=1, cores=1)
+    own = trained(data, "logistic", rule="drop", own={"negative_weights": "absolute"})
     np.testing.assert_array_equal(scores(own, data), scores(trained(data, "logistic", rule="absolute"), data))
 
 

@@ -29,6 +29,6 @@ def test_reweighting_keeps_the_signed_distribution():
 
 def test_classes_are_balanced_at_a_mean_of_one():
     is_signal = np.arange(1000) < 10
-    weight = balanced(np.random.default_rng(0).uniform(1e5, 2e5, 1000), is_signal)
+    weight = balanced(np.random.default_rng(0).uniform(1e5, 2e5, 1000), is_signal.astype(int), ["b", "s"])
     assert weight.dtype == np.float32
     assert [weight[is_signal].sum(), weight[~is_signal].sum()] == pytest.approx([500, 500], rel=1e-5)

@@ -29,6 +29,8 @@ TOY_SETS = {
     # Classification
     "rare_signal": ToySet("gaussian:write_rare_signal", _TWO_CLASSES),
     "wine": ToySet("classic:write_wine", ("cultivar_0", "cultivar_1", "cultivar_2")),
+    "xor": ToySet("puzzles:write_xor", _TWO_CLASSES),
+    "noise": ToySet("puzzles:write_noise", _TWO_CLASSES),
     # Regression
     "calorimeter": ToySet("regression:write_calorimeter", ("beam",)),
     "collinear": ToySet("regression:write_collinear", ("points",)),

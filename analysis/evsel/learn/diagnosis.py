@@ -17,7 +17,7 @@ from evsel.stats import metrics
 from evsel.stats.intervals import shares_in_bins
 from evsel.stats.roc import area
 
-MOST_EVENTS = 40_000
+MOST_EVENTS = 20_000
 SCORE_EDGES = np.linspace(0, 1, 21)
 FEWEST_PER_CLASS = 5
 
@@ -87,23 +87,24 @@ def _holdout(data: TrainingSet, models: FoldModels) -> HoldoutResult | None:
 
 
 def _diagnose(task: Task, models: FoldModels) -> Diagnosis | None:
-    """Half of the events are scored by a model that trained on them, so the two halves are independent."""
+    """Each event is scored by its own model, and by one that trained on it.
+
+    The overlays take one score from each half of the events, as their test needs independent samples.
+    """
     few = task.data.thinned(MOST_EVENTS, task.seed)
-    is_seen = few.lots(task.seed, 3) < 0.5
-    seen, unseen = (
-        few.subset(np.flatnonzero((few.fold != few.holdout) & own)) for own in (is_seen, ~is_seen)
-    )
-    if not (has_both_classes(seen) and has_both_classes(unseen)):
+    unseen = few.subset(np.flatnonzero(few.fold != few.holdout))
+    is_first = unseen.lots(task.seed, 3) < 0.5
+    if not all(has_both_classes(unseen.subset(np.flatnonzero(half))) for half in (is_first, ~is_first)):
         return None
-    seen = replace(seen, fold=(seen.fold + 1) % seen.n_folds)
+    seen = replace(unseen, fold=(unseen.fold + 1) % unseen.n_folds)
     train, test = (models.score(part.columns, part.fold) for part in (seen, unseen))
-    overlays = {}
-    for role, wanted in (("signal", True), ("background", False)):
-        first, second = seen.is_signal == wanted, unseen.is_signal == wanted
-        overlays[role] = _overlay(train[first], seen.weight[first], test[second], unseen.weight[second])
+    overlays, weight = {}, unseen.weight
+    for role, own in (("signal", unseen.is_signal), ("background", ~unseen.is_signal)):
+        first, second = own & is_first, own & ~is_first
+        overlays[role] = _overlay(train[first], weight[first], test[second], weight[second])
     return Diagnosis(
-        area(train, seen.is_signal, seen.weight)[0],
-        area(test, unseen.is_signal, unseen.weight)[0],
+        area(train, seen.is_signal, weight)[0],
+        area(test, unseen.is_signal, weight)[0],
         overlays,
         _losses(task, models, seen, unseen),
         None if models.decorrelate else _calibration(test, unseen, _as_trained(task, unseen)),

@@ -27,7 +27,10 @@ LARGEST_BAG = 60_000
 MOST_LEAVES = 6000
 """By default, bigger bags get bigger leaves, so that a tree has no more than about this many."""
 
-DEPTH = 16
+FEW_EVENTS = 30_000
+SIZE, SIZE_FOR_FEW = (100, 16), (200, 24)
+"""The default number and depth of the trees. On few events, larger ones make up for the coarse bins."""
+
 TREES_PER_BATCH = 10
 EVENTS_PER_BIN = 8
 """Each batch takes its bin edges from a few events of its own. The edges then differ between batches,
@@ -35,7 +38,7 @@ and the forest as a whole cuts far more finely than one tree."""
 
 
 class Forest(TreeEnsemble):
-    """A random forest. Parameters are named as in scikit-learn; see `evsel.learn.params.ForestParams`.
+    """A random forest. Parameters are named as in scikit-learn; see `evsel.config.models.ForestParams`.
 
     Each tree sees its own `max_samples` events, drawn without replacement. A missing value counts as
     lower than any other.
@@ -44,7 +47,7 @@ class Forest(TreeEnsemble):
     def __init__(
         self,
         *,
-        n_estimators: int = 100,
+        n_estimators: int | None = None,
         max_depth: int | None = None,
         min_samples_leaf: float | None = None,
         max_features: str | float = "sqrt",
@@ -70,13 +73,15 @@ class Forest(TreeEnsemble):
         n_bag = self._bag_size(len(weight))
         n_pool = n_bag / BAG_SHARE
         chance = sampling.chances(weight, n_pool) if n_pool < 0.99 * len(weight) else np.ones(len(weight))
-        params = self._params(len(x), n_bag) | {"subsample": min(n_bag / float(chance.sum()), 1)}
-        sizes = np.diff([*range(0, self.n_estimators, TREES_PER_BATCH), self.n_estimators]).tolist()
+        n_estimators, depth = SIZE_FOR_FEW if len(weight) < FEW_EVENTS else SIZE
+        n_estimators = self.n_estimators or n_estimators
+        params = self._params(len(x), n_bag, depth) | {"subsample": min(n_bag / float(chance.sum()), 1)}
+        sizes = np.diff([*range(0, n_estimators, TREES_PER_BATCH), n_estimators]).tolist()
 
         def grow(batch: tuple[int, Generator]) -> Document:
             n_trees, random = batch
             # XGBoost divides the learning rate among the trees of a round.
-            own = {"num_parallel_tree": n_trees, "learning_rate": n_trees / self.n_estimators}
+            own = {"num_parallel_tree": n_trees, "learning_rate": n_trees / n_estimators}
             with turns:
                 matrix = self._pool(x, is_signal, weight, chance, random)
                 return _grow_batch(params | own | {"seed": int(random.integers(2**31))}, matrix)
@@ -95,13 +100,13 @@ class Forest(TreeEnsemble):
         )
         return LARGEST_BAG
 
-    def _params(self, n_features: int, n_bag: int) -> dict[str, Any]:
+    def _params(self, n_features: int, n_bag: int, depth: int) -> dict[str, Any]:
         if isinstance(self.max_features, str):
             n_tried = round({"sqrt": math.sqrt, "log2": math.log2}[self.max_features](n_features))
         else:
             n_tried = _count(self.max_features, n_features)
         leaf = self.min_samples_leaf or max(2, n_bag // MOST_LEAVES)
-        depth = 0 if self.max_leaf_nodes else DEPTH
+        depth = 0 if self.max_leaf_nodes else depth
         return {
             "objective": "reg:squarederror",
             "base_score": 0.5,

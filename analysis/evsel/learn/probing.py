@@ -36,7 +36,7 @@ def importance(task: Task, models: FoldModels) -> Importance:
     """What the `models` lose without each feature, on the task's events."""
     data, bootstrap = task.data, Bootstrap(len(task.data.weight), task.data.event, seed=task.seed)
     losses = _shuffled(data, models, bootstrap, task.turns.cores)
-    idle = [name for name, (loss, error) in losses.items() if loss < max(error, NEGLIGIBLE_AUC)]
+    idle = [name for name, (loss, error) in losses.items() if loss < max(2 * error, NEGLIGIBLE_AUC)]
     is_constrained = any("constraints" in name for name in task.settings.params)
     difference = None
     if idle and len(idle) < len(data.features) and not is_constrained:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from itertools import pairwise
 
 import numpy as np
 from scipy.special import chdtrc
@@ -30,8 +31,7 @@ def flatness(values: Floats, passes: Mask, weight: Floats) -> tuple[list[float],
     if not (sums > 0).all():
         return None
     n_bins = min(int((sums**2 / squares).min() / EVENTS_PER_BIN), MOST_BINS)
-    edges = _edges(values, weight, max(n_bins, 1))
-    if len(edges) < 3:
+    if n_bins < 2 or len(edges := _edges(values, weight, n_bins)) < 3:
         return None
     bins = bin_numbers(values, edges[1:-1]).astype(np.intp)
     total, total_squares = (np.bincount(bins, w, len(edges) - 1) for w in (weight, weight**2))
@@ -55,9 +55,11 @@ def flatness(values: Floats, passes: Mask, weight: Floats) -> tuple[list[float],
 def _edges(values: Floats, weight: Floats, n_bins: int) -> Floats:
     """The outer bins hold the outer 0.5 % too, so that a long tail does not set the scale."""
     rows, levels = thinned(len(values)), np.linspace(0, 1, n_bins + 1).clip(0.005, 0.995)
-    quantiles = np.quantile(values[rows], levels, weights=np.abs(weight[rows]), method="inverted_cdf")
-    edges = np.unique(quantiles.astype(np.float64))
-    if n_bins > 1 and 1 < len(edges) <= n_bins:
-        # Many events share a value, as with a count; the highest gets a bin of its own.
-        return np.append(edges, 2 * edges[-1] - edges[-2])
-    return edges
+    values, size = values[rows].astype(np.float64), np.abs(weight[rows])
+    low, *inner, high = np.quantile(values, levels, weights=size, method="inverted_cdf")
+    # A value that many events share, as with a count, gets a bin of its own.
+    shared = {a for a, b in pairwise([low, *inner]) if a == b and a < high}
+    edges = np.unique([low, *inner, *(values[values > value].min() for value in shared)])
+    if (values % 1 == 0).all():
+        return np.append(edges, high + 1) - 0.5
+    return np.append(edges, high if high > edges[-1] else edges[-1] + np.ptp(edges) / len(edges))

@@ -19,7 +19,9 @@ MOST_BARS = 25
 def blocks(found: Findings, analysis: Analysis, look: Look, stems: Mapping[str, str]) -> Iterator[Block]:
     """Each of these checks that has something to show. `stems` are the classifiers' file names."""
     for name, entries in found.outside.items():
-        yield from _outside(name, stems[name], entries, look)
+        first = next(other for other in found.outside if found.outside[other] == entries)
+        if name == first:
+            yield from _outside(name, stems[name], entries, look)
     yield from _mismodelling(found, look)
     if analysis.spectator_keys:
         yield from _spectators(found, list(analysis.spectator_keys), look, stems)
@@ -35,7 +37,7 @@ def shuffling(losses: Mapping[str, tuple[float, float]], look: Look) -> Bars:
 def _outside(name: str, stem: str, entries: Sequence[Outside], look: Look) -> Iterator[Block]:
     yield Heading(f"Beyond the training range of {name}")
     if not entries:
-        yield "In no region do as many as 0.1 % of the events lie beyond the training range of a feature."
+        yield "In every region, under 0.1 % of the events lie beyond the training range of each feature."
         return
     yield (
         "Trees give an event beyond the range the score of its edge, and other models extrapolate unchecked. "

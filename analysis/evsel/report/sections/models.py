@@ -39,8 +39,17 @@ def sections(result: Result, analysis: Analysis) -> Iterator[Section]:
             blocks += _rules(name, training.rules[0])
         # A score that is decorrelated is no longer a box.
         if training.bounds and not analysis.classifiers[name].decorrelate:
-            boxes = [box(*pair) for pair in zip(training.bounds, classifier.cut.thresholds, strict=True)]
-            blocks += _boxes(name, stem, boxes, classifier.cut.thresholds)
+            boxes = [
+                {
+                    "category": category.name,
+                    "fold": fold,
+                    "threshold": edges[0],
+                    "cuts": box(bounds, edges[0]),
+                }
+                for category in classifier.cut.categories
+                for fold, (bounds, edges) in enumerate(zip(training.bounds, category.edges, strict=True))
+            ]
+            blocks += _boxes(name, stem, boxes, has_categories=len(classifier.cut.categories) > 1)
             summary.setdefault("rectangular_cuts", {})[name] = boxes
     if blocks:
         yield Section("Inside the models", blocks, summary)
@@ -162,19 +171,17 @@ def _rules(name: str, rules: str) -> Iterator[Block]:
     )
 
 
-def _boxes(
-    name: str, stem: str, boxes: Sequence[dict[str, dict[str, Any]]], thresholds: Sequence[float]
-) -> Iterator[Block]:
+def _boxes(name: str, stem: str, boxes: Sequence[dict[str, Any]], *, has_categories: bool) -> Iterator[Block]:
     missing = {None: "passes", True: "fails", False: "alone passes"}
     rows: list[list[Cell]] = [
         [
-            f"{fold}, at {threshold(thresholds[fold])}",
+            f"{each['category']}, " * has_categories + f"{each['fold']} at {threshold(each['threshold'])}",
             feature,
             *(None if cut[end] is None else f"{cut[end]:.7g}" for end in ("at_least", "below")),
             missing[cut["exists"]],
         ]
-        for fold, cuts in enumerate(boxes)
-        for feature, cut in cuts.items()
+        for each in boxes
+        for feature, cut in each["cuts"].items()
     ]
     yield Heading(f"Rectangular cuts of {name}")
     if not rows:
