@@ -26,6 +26,21 @@ _ABSENT = "-"
 """HEPData's spelling of a value that is blinded or unknown."""
 
 
+class _Table(hepdata_lib.Table):  # type: ignore[misc]
+    """Written by libyaml. hepdata_lib prepares that dumper, but uses the one in Python, which is slow."""
+
+    def write_yaml(self, outdir: str = ".") -> str:
+        variables: list[Any] = self.variables  # type: ignore[has-type]
+        self.variables: list[Any] = []
+        name: str = super().write_yaml(outdir)
+        content = {
+            key: [each.make_dict() for each in variables if each.is_independent == is_independent]
+            for key, is_independent in (("independent_variables", True), ("dependent_variables", False))
+        }
+        Path(outdir, name).write_text(hepdata_lib.yaml.dump(content, Dumper=hepdata_lib.Dumper), "utf-8")
+        return name
+
+
 def section(analysis: Analysis, tables: Sequence[Table], plots: Sequence[Plot]) -> Section:
     """The part of the results that is `exports/hepdata/`."""
     return Section("HEPData", [], exports={"hepdata": partial(_write, analysis, tables, plots)})
@@ -36,7 +51,7 @@ def _write(analysis: Analysis, tables: Sequence[Table], plots: Sequence[Plot], f
     submission.comment = f"Tables and plots of the analysis {analysis.name}."
     for location, description, grid in _grids(tables, plots):
         if grid.series and grid.series[0].values:
-            table = hepdata_lib.Table(names.claim(f"{location.partition('/')[2]} {grid.name}"))
+            table = _Table(names.claim(f"{location.partition('/')[2]} {grid.name}"))
             table.description, table.location = description, location
             if analysis.plots.energy_tev:
                 table.keywords["cmenergies"] = [1000 * analysis.plots.energy_tev]

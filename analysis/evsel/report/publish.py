@@ -66,7 +66,8 @@ def publish(
         sections.append(hepdata.section(analysis, list(tables.values()), plots))
     remove_scratch(folder)
     # The fit's exports take as long to import uproot as matplotlib takes to start. Others use threads.
-    with beside(partial(_write_exports, sections, folder / "exports"), cores=1 if analysis.export else cores):
+    may_fork = set(analysis.export) <= {"hepdata"}
+    with beside(partial(_write_exports, sections, folder / "exports"), cores=cores if may_fork else 1):
         gallery.fill(plots, analysis, plot_cache, cores=cores)
     pictures = [page.Picture.read(plot, gallery.files_of(plot, analysis, plot_cache)[0]) for plot in plots]
     texts = {
