@@ -9,8 +9,6 @@ import sysconfig
 import tarfile
 import venv
 
-import pytest
-
 from harness import ROOT
 
 ENVIRONMENT = {
@@ -49,15 +47,25 @@ def git_url(place):
     return f"git+{(place / 'git').as_uri()}"
 
 
-@pytest.mark.parametrize("origin", [wheel, git_url])
-def test_init_and_snakemake_reach_a_report(tmp_path, real_data, origin):
-    """The environment holds this evsel, and sees the libraries of the test's but not its evsel."""
-    venv.create(tmp_path / "env")
-    python, folder, cms = tmp_path / "env/bin/python", tmp_path / "empty", real_data / "cms_htautau_2012"
-    (packages,) = tmp_path.glob("env/lib/*/site-packages")
+def install(source, environment):
+    """Make an environment that holds this evsel, and sees the libraries of the test's but not its evsel."""
+    venv.create(environment)
+    (packages,) = environment.glob("lib/*/site-packages")
     (packages / "libraries.pth").write_text(sysconfig.get_path("purelib"))
-    offline = ["--no-deps", "--no-index", "--no-build-isolation", "--ignore-installed"]
-    run(python, "-m", "pip", "install", *offline, origin(tmp_path), folder=tmp_path)
+    offline = ["--no-deps", "--no-index", "--no-build-isolation", "--ignore-installed", "--no-compile"]
+    run(environment / "bin/python", "-m", "pip", "install", *offline, source, folder=environment)
+    return packages
+
+
+def files_in(folder):
+    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def test_init_and_snakemake_reach_a_report(tmp_path, real_data):
+    """A wheel and a git URL install the same files, so one run stands for both."""
+    packages = install(git_url(tmp_path), tmp_path / "env")
+    assert files_in(packages / "evsel") == files_in(install(wheel(tmp_path), tmp_path / "other") / "evsel")
+    python, folder, cms = tmp_path / "env/bin/python", tmp_path / "empty", real_data / "cms_htautau_2012"
     folder.mkdir()
     assert run(python, "-c", "import evsel; print(evsel.__file__)", folder=folder).startswith(str(packages))
 
