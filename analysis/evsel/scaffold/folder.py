@@ -26,6 +26,8 @@ from evsel.workflow import PROFILES
 
 CONFIG, SAMPLES = "configs/default.yaml", "samples/default.yaml"
 _OPTIONAL = ".gitignore"
+_VARIED = re.compile(r"(?i)(up|down|_dn)$")
+"""The ending of a weight that belongs under `systematics`."""
 
 
 @dataclass(frozen=True)
@@ -97,7 +99,7 @@ def _context(folder: Path, samples: list[Given], wishes: Wishes) -> dict[str, An
         "shared": {"tree": _shared(trees), "generator_weight": _shared(weights)},
         "own": {"tree": trees, "generator_weight": weights},
         "event_id": ids.pop() if len(ids) == 1 else (),
-        "other_weights": [name for name in weighty if name not in used],
+        "other_weights": [name for name in weighty if name not in used and not _VARIED.search(name)],
         "cross_sections": {name: guesses.cross_section(each) for name, each in simulated.items()},
         "sums": {name: guesses.sum_of_weights(each) for name, each in simulated.items()},
         "variables": propose(list(contents.values()), *classes) if samples else Variables({}, [], [], []),
