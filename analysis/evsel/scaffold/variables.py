@@ -96,7 +96,7 @@ def _first_values(name: str, files: Sequence[Contents]) -> Floats:
         with each.naming_the_file():
             stored = each.source.read(each.branches[name], 0, min(each.source.n_entries, _ENTRIES))
         parts.append(stored.column.floats())
-    values = np.concatenate(parts)
+    values: Floats = np.concatenate(parts)
     return values[np.isfinite(values)]
 
 
