@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -164,9 +164,3 @@ def reference(events: Events) -> Reference:
         sum(filter(None, produced)) if all(produced) else None,
         not any(analysis.samples[name].has_unknown_yield for name in signals),
     )
-
-
-def _shifts(region: Region) -> Iterator[tuple[float, float, float]]:
-    analysis = region.events.analysis
-    signal, background = region.shifts(analysis.named("signal")), region.shifts(analysis.named("background"))
-    return ((share, signal[v], background[v]) for v, share in region.events.variations.items())
