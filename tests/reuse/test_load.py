@@ -16,6 +16,7 @@ from evsel.errors import EvselError
 from harness import Study
 
 BIG = 2**53 + 1
+GBM = "lightgbm:LGBMClassifier"
 ODD = "=fakes"
 
 
@@ -30,6 +31,7 @@ def settings(study):
     return found | {
         "event_id": [f"event + {BIG}"],
         "features": ["x"],
+        "classifiers": found["classifiers"] | {"gbm": {"model": GBM, "params": {"n_estimators": 3}}},
         "regions": {"signal": "c < 0.5", "side": "c >= 0.5"},
         "variables": {"x": {"bins": [-1, 0, 1, 3], "unit": "GeV"}},
         "plots": {"formats": ["png"]},
@@ -69,8 +71,11 @@ def test_each_row_names_its_entry_and_keeps_its_exact_id(run):
 
 
 def test_the_models_give_the_scores_of_the_events(run):
-    results = evsel.load(run / "results/test")
+    with pytest.raises(EvselError, match=r"holds .*lightgbm.*, which evsel does not trust"):
+        _ = evsel.load(run / "results/test").models
+    results = evsel.load(run / "results/test", trust=GBM)
     events = results.events
+    assert np.array_equal(results.models["gbm"].score(events, events.fold), events.score_gbm)
     assert np.array_equal(results.models["lr"].score(events, events.fold), events.score)
     assert np.array_equal(events.score >= np.take(results.cuts["lr"].thresholds, events.fold), events.passes)
 
@@ -83,7 +88,7 @@ def test_exported_events_need_no_cache_and_no_new_training(run, tmp_path):
     )
     with pytest.raises(EvselError, match=r"cache is gone; .*export: \[events\]"):
         _ = evsel.load(tmp_path / "test").events
-    assert len(list(run.glob(".evsel/classifiers/*"))) == 1
+    assert len(list(run.glob(".evsel/classifiers/*"))) == 2
 
 
 def test_histograms_hold_the_counts_of_the_files(run):

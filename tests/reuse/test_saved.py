@@ -1,0 +1,38 @@
+"""A result in format 1, which every release must open and apply. Never make it anew: add the next format."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import uproot
+
+import evsel
+from evsel.reuse.apply import apply
+from evsel.reuse.diff import compare
+
+SAVED = Path(__file__).parent / "saved"
+
+pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+
+
+def test_it_opens():
+    results, data = evsel.load(SAVED / "format1"), pd.read_csv(SAVED / "data.csv")
+    assert results.summary["cutflow"]["sig"][0]["yield"] == pytest.approx(40)
+    assert results.provenance.inputs["data"][0].n_entries == len(data)
+    assert set(results.tables["classifiers"].classifier) == {"bdt", "lr"}
+    counts = np.histogram(data.x[data.c >= 0.7], [-9, 0, 1, 9])[0]
+    assert results.histograms["side/x"]["data"].values().tolist() == counts.tolist()
+    assert not any(compare(results, results).values())
+    events = results.events
+    for name, models in results.models.items():
+        assert models.score(events, events.fold) == pytest.approx(events[f"score_{name}"], abs=1e-6)
+
+
+def test_it_gives_each_event_the_fold_and_the_decision_that_it_had(tmp_path):
+    events, files = evsel.load(SAVED / "format1").events, sorted(map(str, SAVED.glob("*.csv")))
+    for applied in apply(SAVED / "analysis.yaml", files, tmp_path, results=SAVED / "format1"):
+        then = events[events["sample"] == applied.samples[0]].sort_values("entry")
+        now = uproot.open(applied.friend)["evsel"].arrays(library="np")
+        for name in ("event", "fold", "passes"):
+            assert np.array_equal(now[name], then[name])
