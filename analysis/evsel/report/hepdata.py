@@ -30,7 +30,7 @@ class _Table(hepdata_lib.Table):  # type: ignore[misc]
     """Written by libyaml. hepdata_lib prepares that dumper, but uses the one in Python, which is slow."""
 
     def write_yaml(self, outdir: str = ".") -> str:
-        variables: list[Any] = self.variables  # type: ignore[has-type]
+        variables: list[Any] = self.variables
         self.variables: list[Any] = []
         name: str = super().write_yaml(outdir)
         content = {
