@@ -16,7 +16,8 @@ PAGE = """<body>%s<pre id="found"></pre><script>
 addEventListener("load", () => {
   found.textContent = JSON.stringify([...document.querySelectorAll("iframe")].map((frame) => {
     const page = frame.contentDocument, all = (selector) => [...page.querySelectorAll(selector)];
-    const slider = page.getElementById("threshold"), cells = () => all("[data-slides]").map((c) => c.textContent);
+    const slider = page.getElementById("threshold");
+    const cells = () => all("[data-slides]").map((c) => c.textContent);
     const start = cells();
     slider.value = 0;
     slider.dispatchEvent(new Event("input"));

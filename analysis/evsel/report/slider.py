@@ -36,4 +36,7 @@ def slider(classifier: ClassifierResult, analysis: Analysis) -> Slider:
         for point in classifier.curve
     ]
     start = sum((point.threshold or 0) < pooled for point in classifier.curve)
-    return Slider(["Threshold", "Efficiency", "Purity", "S", "B", merit], rows, min(start, len(rows) - 1))
+    titles = ["Threshold", "Efficiency", "Purity", "S", "B", merit]
+    kept = [n for n in range(len(titles)) if any(row[n] not in (wording.ABSENT, "unknown") for row in rows)]
+    rows = [[row[n] for n in [*kept, -1]] for row in rows]
+    return Slider([titles[n] for n in kept], rows, min(start, len(rows) - 1))
