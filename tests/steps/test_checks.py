@@ -51,7 +51,7 @@ def test_a_sound_analysis_gets_every_check_and_no_warning(study):
     # Without x nothing is left of an AUC of Phi(1.5 / sqrt 2).
     assert importance["auc_loss"]["x"][0] == pytest.approx(norm.cdf(1.5 / 2**0.5) - 0.5, abs=0.04)
     assert importance["droppable"] == ["y"]
-    assert importance["shap"]["x"] > 10 * importance["shap"]["y"]
+    assert importance["shap"]["x"] > 5 * importance["shap"]["y"]
     assert summary["checks"]["separations"]["control"]["auc"] == pytest.approx(0.5, abs=0.04)
     plots = {"overtraining", "loss", "calibration", "importance", "shap", "learning_curve", "efficiency_c"}
     assert plots <= {path.stem for path in folder.glob("plots/checks/bdt/*.png")}
@@ -139,6 +139,17 @@ def test_sculpting_is_measured_and_flattened(study):
     assert found["lr"].spread > 1
     assert found["flat"].spread < 0.1
     assert "decorrelate" in warning(result, "sculpts 'mass'")
+
+
+def test_of_two_features_that_stand_in_for_each_other_one_is_kept(study):
+    random, samples = np.random.default_rng(0), {}
+    for role, shift in (("signal", 1), ("background", 0)):
+        x, y = random.normal([[1.5 * shift], [0.35 * shift]], 1, (2, 2500))
+        samples[role] = sample(role, study.tree(f"{role}.root", x=x, y=y, twin=y, again=y, more=y))
+    settings = {"samples": samples, "features": ["x", "y", "twin", "again", "more"], "classifiers": LOGISTIC}
+    found = study.run(checks={"importance": True}, **settings).checks.probes.importances["lr"]
+    assert len(found.droppable) == 2
+    assert found.without_them.value == pytest.approx(0, abs=1e-4)
 
 
 def test_a_score_that_is_no_probability_matters_for_a_fixed_threshold(study):

@@ -19,8 +19,9 @@ from evsel.learn.training import train
 from evsel.learn.turns import Turns
 from evsel.parallel import in_threads
 from evsel.records.checks import Importance, LearningCurve, Points, Separation
+from evsel.records.comparison import Difference
 from evsel.stats import metrics
-from evsel.stats.comparison import Bootstrap
+from evsel.stats.comparison import Bootstrap, Resampled
 from evsel.stats.roc import area
 
 SHAP_EVENTS = 200
@@ -36,16 +37,28 @@ def importance(task: Task, models: FoldModels) -> Importance:
     """What the `models` lose without each feature, on the task's events."""
     data, bootstrap = task.data, Bootstrap(len(task.data.weight), task.data.event, seed=task.seed)
     losses = _shuffled(data, models, bootstrap, task.turns.cores)
-    idle = [name for name, (loss, error) in losses.items() if loss < max(2 * error, NEGLIGIBLE_AUC)]
+    idle = [name for name, (loss, error) in list(losses.items())[1:] if loss < max(3 * error, NEGLIGIBLE_AUC)]
     is_constrained = any("constraints" in name for name in task.settings.params)
-    difference = None
-    if idle and len(idle) < len(data.features) and not is_constrained:
-        fewer = data.with_features([name for name in data.features if name not in idle])
-        fewer = replace(fewer, spectators=data.columns)
-        scores = [train(replace(task, data=each)).score(data.columns, data.fold) for each in (fewer, data)]
-        without, with_all = (bootstrap.auc(score, data.is_signal, data.weight) for score in scores)
-        difference = without.less(with_all)
-    return Importance(losses, _shap(data, models, task.seed), idle, difference)
+    droppable, change = _droppable(task, idle, bootstrap) if idle and not is_constrained else (idle, None)
+    return Importance(losses, _shap(data, models, task.seed), droppable, change)
+
+
+def _droppable(task: Task, idle: list[str], bootstrap: Bootstrap) -> tuple[list[str], Difference | None]:
+    """Train without the idle features. They may stand in for each other, so if that costs, keep half."""
+    data = task.data
+
+    def auc_without(names: list[str]) -> Resampled:
+        fewer = data.with_features([name for name in data.features if name not in names])
+        score = train(replace(task, data=fewer)).score(data.columns, data.fold)
+        return bootstrap.auc(score, data.is_signal, data.weight)
+
+    with_all = auc_without([])
+    while idle:
+        change = auc_without(idle).less(with_all)
+        if change and change.high > -NEGLIGIBLE_AUC:
+            return idle, change
+        idle = idle[(len(idle) + 1) // 2 :]
+    return [], None
 
 
 def _shuffled(

@@ -61,5 +61,5 @@ def _edges(values: Floats, weight: Floats, n_bins: int) -> Floats:
     shared = {a for a, b in pairwise([low, *inner]) if a == b and a < high}
     edges = np.unique([low, *inner, *(values[values > value].min() for value in shared)])
     if (values % 1 == 0).all():
-        return np.append(edges, high + 1) - 0.5
+        return np.asarray(np.append(edges, high + 1) - 0.5)
     return np.append(edges, high if high > edges[-1] else edges[-1] + np.ptp(edges) / len(edges))

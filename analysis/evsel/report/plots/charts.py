@@ -239,7 +239,7 @@ def _ends(values: Values, errors: Values | None, up: Values | None = None) -> tu
 
 def _finite(lists: Sequence[Values | Floats]) -> Floats:
     values = np.concatenate([[], *(np.array(part, dtype=float) for part in lists)])
-    return values[np.isfinite(values)]
+    return np.asarray(values[np.isfinite(values)])
 
 
 def _extent(lists: Sequence[Values | Floats], pad: float, *, log: bool = False) -> Range:

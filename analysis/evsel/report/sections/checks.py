@@ -68,16 +68,11 @@ def _overtraining(result: Result) -> Iterator[Block]:
     for role in _COLOURS:
         columns += [Column(f"Distance, {role}", f"{role}_distance", "number", 2)]
         columns += [Column("p-value", f"{role}_p_value", "number", 2)]
-    rows: list[list[Cell]] = [
-        [name, found.train_auc, found.test_auc]
-        + [
-            cell
-            for role in _COLOURS
-            for cell in (found.overlays[role].distance, found.overlays[role].p_value)
-        ]
-        for name, classifier in result.classifiers.items()
-        if (found := classifier.training.diagnosis)
-    ]
+    rows: list[list[Cell]] = []
+    for name, classifier in result.classifiers.items():
+        if found := classifier.training.diagnosis:
+            tests = [(found.overlays[role].distance, found.overlays[role].p_value) for role in _COLOURS]
+            rows.append([name, found.train_auc, found.test_auc, *tests[0], *tests[1]])
     if rows:
         caption = (
             "Training against held-out events, on a subsample, with the weighted Kolmogorov-Smirnov test."
@@ -119,16 +114,12 @@ def _losses(losses: Losses) -> Curves:
 def _importance(subject: _Subject, found: Importance) -> Iterator[Block]:
     yield Heading(f"Features of {subject.name}")
     text = "Shuffling a feature lowers the AUC by what the others do not tell the model. "
-    if found.droppable:
-        text += f"It changes little for {', '.join(found.droppable)}. "
     if change := found.without_them:
-        size = with_error(change.value, change.error)
-        text += f"Trained again without them, the AUC changes by {size}, so " + (
-            "they cannot all be dropped: they may stand in for each other."
-            if change.sign < 0
-            else "they could be dropped."
-        )
-    yield text + "No feature could be dropped." * (not found.droppable)
+        size = with_error(change.value, change.error) if change.error else "0"
+        text += f"A model trained without these differs in AUC by {size}, so they could be dropped: "
+    elif found.droppable:
+        text += "It changes little for these: "
+    yield text + (", ".join(found.droppable) or "No feature could be dropped") + "."
     record = inputs.shuffling(found.auc_loss, subject.look)
     plots = [subject.plot(record, "importance", "Permutation importance")]
     if found.shap:
