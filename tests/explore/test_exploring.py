@@ -161,3 +161,12 @@ def test_blinded_data_alone_cannot_be_explored(study):
     settings = study.gaussians(n_signal=50, n_background=50, n_data=50) | {"classifiers": LOGISTIC}
     message = study.error(**settings, explore={"methods": "lof", "samples": "data"})
     assert "shows 0 events of data" in message and "name a control region" in message
+
+
+def test_a_calibrated_variable_can_be_explored(study):
+    x = np.random.default_rng(1).normal(np.repeat([0, 20], 100))
+    samples = {"a": sample("background", study.tree("a.root", x=x, truth=3 * x))}
+    calibrations = {"energy": {"model": "linear", "target": "truth", "features": ["x"]}}
+    result = study.run(samples=samples, calibrations=calibrations, **asking("kmeans", ["energy + 1"]))
+    medians = sorted(each.medians[0] for each in result.explorations["kmeans"].clusters.clusters)
+    assert medians == pytest.approx([1 + 3 * np.median(half) for half in np.split(x, 2)], abs=0.2)
