@@ -55,7 +55,7 @@ METHODS = {
     ),
     "umap": Method(
         "projection", "UMAP", "umap:UMAP", 4000,
-        ("n_neighbors", "min_dist", "spread"), {"n_jobs": 1},
+        ("n_neighbors", "min_dist", "spread"), {"n_jobs": 1, "compatibility_layout": True},
     ),
     "kmeans": Method(
         "clusters", "k-means", "sklearn.cluster:KMeans", 100_000,
