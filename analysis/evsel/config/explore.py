@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
@@ -135,7 +135,7 @@ def check_explore(analysis: Analysis) -> Iterator[Problem]:
 
 
 def _mistakes(analysis: Analysis, each: Exploration) -> Iterator[tuple[str, str]]:
-    named = [
+    named: list[tuple[str, str, Sequence[str | None], list[str]]] = [
         ("samples", "sample or process", each.samples, [*analysis.counted, *analysis.processes]),
         ("region", "region", [each.region], list(analysis.all_regions)),
         ("score", "classifier", [each.score], list(analysis.classifiers)),
