@@ -149,7 +149,7 @@ def _tuning(subject: _Subject) -> Iterator[Plot]:
 
 
 def _anomalies(subject: _Subject, found: Anomalies) -> Iterator[Block]:
-    yield f"All events are scored, and {found.n_flagged:,} are flagged as above {found.threshold:.3g}."
+    yield f"All events are scored. The {found.n_flagged:,} above {found.threshold:.3g} are flagged."
     yield tables.anomalies(subject.stem, found)
     looks = subject.look.processes
     series = [
