@@ -42,7 +42,7 @@ def start(workflow: Any) -> tuple[Plan, str]:
         os.environ[_PLAN_VARIABLE] = str(saved)
         workflow.register_envvars(_PLAN_VARIABLE)
     else:
-        saved = Path(os.environ[_PLAN_VARIABLE])
+        saved = Path(os.environ[_PLAN_VARIABLE].strip('"'))  # HTCondor's plugin adds the quotes.
         plan = load(Plan, saved)
     gc.freeze()  # Collecting what Snakemake has imported would only delay its exit.
     return plan, f"{_ENVIRONMENT} {shlex.join([sys.executable, '-P', '-m', 'evsel.steps', str(saved)])}"

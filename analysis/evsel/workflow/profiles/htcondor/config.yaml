@@ -16,8 +16,12 @@ default-resources:
   getenv: "'True'"            # for your grid proxy and PYTHONPATH; some pools want a list of names
   # classad_JobFlavour: "'workday'"
 
-set-threads:                  # all other rules take one
+set-threads:                  # other rules take one, and conclude two
   train: 8
+  probe: 8
+  prepare: 4
+  reweight: 4
+  explore: 4
   draw: 4
   report: 2
 

@@ -11,12 +11,16 @@ rerun-incomplete: true
 
 default-resources:            # memory in MB, run time in minutes
   mem_mb: 8000 * attempt
-  runtime: 60 * attempt
+  runtime: 120 * attempt
   # slurm_partition: short
   # slurm_account: my_group
 
-set-threads:                  # all other rules take one
+set-threads:                  # other rules take one, and conclude two
   train: 8
+  probe: 8
+  prepare: 4
+  reweight: 4
+  explore: 4
   draw: 4
   report: 2
 
