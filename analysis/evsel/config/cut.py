@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
-from typing import Literal, Self
+from typing import TYPE_CHECKING, Literal, Self
 
 from pydantic import model_validator
 
 from evsel.config.base import Expression, Model, Number, Text, Whole, setting
+from evsel.config.criteria import CRITERIA, Criterion, Merit
 
-Criterion = Literal["s_over_sqrt_b", "cross_section", "asimov", "punzi", "purity", "efficiency", "threshold"]
+if TYPE_CHECKING:
+    CriterionName = str
+else:
+    CriterionName = Literal[*CRITERIA]
 
 
 class CutSettings(Model):
     """How the threshold on the score is chosen."""
 
-    criterion: Criterion = setting("What the cut optimises or meets.", "s_over_sqrt_b")
+    criterion: CriterionName = setting("What the cut optimises or meets.", "s_over_sqrt_b")
     value: Number | None = setting("The purity, efficiency or threshold to meet.", None, ge=0, le=1)
     sigma: Number = setting("For `punzi`: the significance that is aimed at.", 3.0, gt=0)
     statistical_only: bool = setting(
@@ -34,16 +38,24 @@ class CutSettings(Model):
     )
 
     @property
+    def kind(self) -> Criterion:
+        """The row of the table of criteria."""
+        return CRITERIA[self.criterion]
+
+    @property
+    def merit(self) -> Merit:
+        """The figure of merit that the criterion optimises or shows."""
+        return self.kind.merit
+
+    @property
     def is_optimised(self) -> bool:
         """Whether the criterion searches for an optimum, rather than meeting a given value."""
-        return self.criterion not in ("purity", "efficiency", "threshold")
+        return self.kind.is_optimised
 
     @property
     def yield_floor(self) -> float:
         """`min_background_yield`, or its default for this criterion."""
-        if self.min_background_yield is None:
-            return 1.0 if self.criterion == "s_over_sqrt_b" else 0.0
-        return self.min_background_yield
+        return self.kind.yield_floor if self.min_background_yield is None else self.min_background_yield
 
     @model_validator(mode="after")
     def _has_value_if_needed(self) -> Self:
@@ -51,8 +63,9 @@ class CutSettings(Model):
             raise ValueError("'value' belongs to the criteria purity, efficiency and threshold; choose one")
         if not self.is_optimised and self.value is None:
             raise ValueError(f"the criterion {self.criterion!r} needs a 'value', such as 0.9")
-        if self.bins > 1 and self.criterion not in ("s_over_sqrt_b", "cross_section", "asimov"):
-            raise ValueError("'bins' needs the criterion s_over_sqrt_b, cross_section or asimov; choose one")
+        if self.bins > 1 and not self.kind.allows_bins:
+            *others, last = (name for name, kind in CRITERIA.items() if kind.allows_bins)
+            raise ValueError(f"'bins' needs the criterion {', '.join(others)} or {last}; choose one")
         return self
 
 

@@ -73,13 +73,17 @@ def _check_training(analysis: Analysis) -> Iterator[Problem]:
         yield Problem(("classifiers",), "a classifier needs a signal and a background sample to train on")
     elif not (analysis.named("signal") and analysis.named("background")):
         yield Problem(("classifiers",), "the cut needs a signal and a background without 'training: only'")
-    if analysis.uses_best and unknown and analysis.cut.criterion != "punzi":
+    if analysis.uses_best and unknown and analysis.cut.merit.needs_yield:
         yield Problem(("use",), "'best' needs a figure of merit; give the signal's yield, or choose punzi")
     for name, classifier in analysis.classifiers.items():
         if classifier.search and classifier.search.metric in ("rmse", "mae"):
             message = "belongs to calibrations; choose auc, log_loss, f1, accuracy or cut"
             yield Problem(("classifiers", name, "search", "metric"), message)
-    if unknown and analysis.cut.criterion not in ("punzi", "efficiency", "threshold"):
+    if (
+        unknown
+        and analysis.cut.merit.needs_yield
+        and analysis.cut.criterion not in ("efficiency", "threshold")
+    ):
         message = (
             f"{analysis.cut.criterion!r} needs the signal's yield, which is unknown; use punzi or efficiency"
         )

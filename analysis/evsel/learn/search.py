@@ -78,7 +78,7 @@ def run_search(task: Task, cut: CutSettings) -> SearchResult:
     assert search is not None
     metric = search.metric or ("auc" if task.classes else "rmse")
     listed, searcher = candidates(search, task.seed), _Searcher(task, metric, cut)
-    is_loss = metric in _LOSSES or (metric == "cut" and cut.criterion == "cross_section")
+    is_loss = metric in _LOSSES or (metric == "cut" and cut.merit.is_minimised)
     alive = [list(range(len(listed)))] * task.data.n_folds
     trials: list[dict[int, Trial]] = [{} for _ in alive]
     with reproducibly():

@@ -52,7 +52,7 @@ def _figures(point: WorkingPoint, analysis: Analysis) -> dict[str, str]:
         "Efficiency": wording.percent(point.efficiency),
         "Total efficiency": wording.percent(point.total_efficiency),
         "Purity": wording.percent(point.purity),
-        wording.MERITS[analysis.cut.criterion].name: wording.merit(point),
+        analysis.cut.merit.name: wording.merit(point),
         "Asimov Z": wording.asimov_z(point),
     }
 

@@ -9,7 +9,7 @@ from itertools import count
 from typing import Literal
 
 from evsel.config.analysis import Analysis, Variable
-from evsel.config.cut import Criterion
+from evsel.config.cut import CriterionName
 from evsel.config.samples import Role
 from evsel.errors import Key, Problem, suggest
 from evsel.report.labels import balanced, literal, shortened, spans
@@ -58,7 +58,7 @@ class Look:
     energy_tev: float | None = None
     processes: dict[str, Process] = field(default_factory=dict)
     variables: dict[str, Axis] = field(default_factory=dict)
-    criterion: Criterion = "s_over_sqrt_b"
+    criterion: CriterionName = "s_over_sqrt_b"
 
     @classmethod
     def of(cls, analysis: Analysis) -> Look:

@@ -76,7 +76,7 @@ def render(
         sections=[section for section in sections if section.blocks],
         kind_of=lambda block: type(block).__name__,
         regions=list(dict.fromkeys(regions)),
-        merit=wording.MERITS[analysis.cut.criterion],
+        merit=analysis.cut.merit,
         wording=wording,
         outcome=outcome(result),
         rounding=rounding,

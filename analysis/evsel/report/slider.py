@@ -22,7 +22,7 @@ class Slider:
 
 def slider(classifier: ClassifierResult, analysis: Analysis) -> Slider:
     """The curve of one classifier, starting at its pooled threshold."""
-    merit, pooled = wording.MERITS[analysis.cut.criterion].name, classifier.cut.pooled_threshold
+    merit, pooled = analysis.cut.merit.name, classifier.cut.pooled_threshold
     rows = [
         [
             str(threshold(point.threshold or 0)),

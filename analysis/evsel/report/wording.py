@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
-from evsel.config.cut import Criterion, CutSettings
+from evsel.config.cut import CutSettings
 from evsel.records.counts import Fraction, Yield
 from evsel.records.selection import Cut, WorkingPoint
 from evsel.records.validation import RegionResult
@@ -14,39 +13,10 @@ from evsel.report.rounding import significant, threshold, with_error, with_inter
 ABSENT = "–"
 
 
-@dataclass(frozen=True)
-class Merit:
-    """A figure of merit, as text and as a label."""
-
-    name: str
-    label: str
-    is_minimised: bool = False
-
-
-_S_OVER_SQRT_B = Merit("S/√B", r"$S/\sqrt{B}$")
-MERITS: dict[Criterion, Merit] = {
-    "s_over_sqrt_b": _S_OVER_SQRT_B,
-    "cross_section": Merit("Δσ/σ", r"Expected $\Delta\sigma/\sigma$", is_minimised=True),
-    "asimov": Merit("Expected significance", "Expected significance"),
-    "punzi": Merit("Punzi figure", "Punzi figure"),
-    "purity": _S_OVER_SQRT_B,
-    "efficiency": _S_OVER_SQRT_B,
-    "threshold": _S_OVER_SQRT_B,
-}
-
-
 def aim(cut: CutSettings) -> str:
     """What the criterion chooses."""
     uncertainty = "statistical" if cut.statistical_only else "relative"
-    return {
-        "s_over_sqrt_b": "the largest S/√B",
-        "cross_section": f"the smallest {uncertainty} uncertainty of the cross section, Δσ/σ",
-        "asimov": "the largest median discovery significance",
-        "punzi": f"the largest Punzi figure, efficiency/({cut.sigma:g}/2 + √B)",
-        "purity": f"the loosest cut with a purity of {cut.value}",
-        "efficiency": f"the tightest cut with an efficiency of {cut.value}",
-        "threshold": f"the fixed threshold {cut.value}",
-    }[cut.criterion]
+    return cut.kind.aim.format(cut=cut, uncertainty=uncertainty)
 
 
 def percent(fraction: Fraction | None) -> str:

@@ -79,7 +79,7 @@ def _choose(thresholds: Floats, counts: Counts, settings: CutSettings) -> _Choic
         if (pure := np.flatnonzero(purity >= settings.value)).size:
             return at(pure[-1])
         return at(np.argmax(purity * meets_floors(counts, settings)), reached=False)
-    merit = figure_of_merit(counts, settings) * (-1 if settings.criterion == "cross_section" else 1)
+    merit = figure_of_merit(counts, settings) * (-1 if settings.merit.is_minimised else 1)
     merit[np.isnan(merit)] = -np.inf
     allowed, free = meets_floors(counts, settings), np.argmax(merit)
     if not allowed.any():
@@ -119,7 +119,7 @@ def working_point(
         float, (counts.signal, counts.signal_variance, counts.background, counts.background_variance)
     )
     known = before.is_yield_known
-    has_merit = known or settings.criterion == "punzi"
+    has_merit = known or not settings.merit.needs_yield
     total = None
     if before.produced and s > 0:
         rejected = max(before.produced - s, 0.0)

@@ -1,8 +1,9 @@
-"""Figures of merit. A new criterion is a row in `_MERITS`."""
+"""Figures of merit. `evsel.config.criteria` says which criterion has which."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+import pkgutil
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -56,11 +57,13 @@ def asimov_z(s: Numbers, b: Numbers, variance: Numbers = 0.0) -> Numbers:
         return np.where(b > 0, np.sign(s) * np.sqrt(2 * np.maximum(half, 0)), np.nan)
 
 
-def _s_over_sqrt_b(counts: Counts, _: CutSettings) -> Numbers:
+def s_over_sqrt_b(counts: Counts, _: CutSettings) -> Numbers:
+    """The significance of a small signal over a large, known background."""
     return counts.signal / np.sqrt(counts.background)
 
 
-def _cross_section(counts: Counts, settings: CutSettings) -> Numbers:
+def cross_section(counts: Counts, settings: CutSettings) -> Numbers:
+    """The relative uncertainty of the signal's yield, sqrt(S + B + V)/S."""
     variance = counts.signal + counts.background
     if not settings.statistical_only:
         simulated = counts.signal_variance + counts.background_variance + counts.guard
@@ -68,29 +71,22 @@ def _cross_section(counts: Counts, settings: CutSettings) -> Numbers:
     return np.where(counts.signal > 0, np.sqrt(variance) / counts.signal, np.nan)
 
 
-def _asimov(counts: Counts, settings: CutSettings) -> Numbers:
+def asimov(counts: Counts, settings: CutSettings) -> Numbers:
+    """`asimov_z`, with the background's uncertainty."""
     variance = counts.background_variance + counts.guard + counts.systematic_variance
     return asimov_z(counts.signal, counts.background, 0.0 if settings.statistical_only else variance)
 
 
-def _punzi(counts: Counts, settings: CutSettings) -> Numbers:
-    """Punzi, arXiv:physics/0308063."""
+def punzi(counts: Counts, settings: CutSettings) -> Numbers:
+    """efficiency/(a/2 + sqrt(B)): Punzi, arXiv:physics/0308063."""
     return counts.signal / counts.signal_before / (settings.sigma / 2 + np.sqrt(counts.background))
-
-
-_MERITS: dict[str, Callable[[Counts, CutSettings], Numbers]] = {
-    "s_over_sqrt_b": _s_over_sqrt_b,
-    "cross_section": _cross_section,
-    "asimov": _asimov,
-    "punzi": _punzi,
-}
 
 
 def figure_of_merit(counts: Counts, settings: CutSettings) -> Numbers:
     """The criterion's figure; S/sqrt(B) for those that meet a given value. NaN where it has none."""
     with np.errstate(all="ignore"):
         counts = replace(counts, signal=np.asarray(counts.signal), background=np.asarray(counts.background))
-        figure = _MERITS.get(settings.criterion, _s_over_sqrt_b)(counts, settings)
+        figure = pkgutil.resolve_name(settings.merit.formula)(counts, settings)
     return np.where(np.isfinite(figure), figure, np.nan)
 
 
@@ -113,7 +109,7 @@ def meets_floors(counts: Counts, settings: CutSettings) -> Mask:
 def sensitivity(figure: Numbers, settings: CutSettings) -> Numbers:
     """A figure of merit in the form whose squares add over independent channels, and back."""
     with np.errstate(divide="ignore"):
-        return np.divide(1, figure) if settings.criterion == "cross_section" else figure
+        return np.divide(1, figure) if settings.merit.is_minimised else figure
 
 
 def in_quadrature(figures: Sequence[Numbers], settings: CutSettings) -> Numbers:
@@ -131,7 +127,7 @@ def dilution(channels: Sequence[Counts], shifts: Floats, settings: CutSettings) 
     """
     signal = np.array([counts.signal for counts in channels])
     variance = np.array([max(c.background, 0) + c.background_variance + c.guard for c in channels])
-    if settings.criterion == "cross_section":
+    if settings.merit.signal_fluctuates:
         variance += [max(counts.signal, 0) + counts.signal_variance for counts in channels]
     alone, together = (
         signal @ np.linalg.solve(np.diag(variance + 1e-300) + part, signal) for part in (0, shifts.T @ shifts)
@@ -141,4 +137,4 @@ def dilution(channels: Sequence[Counts], shifts: Floats, settings: CutSettings) 
 
 def needs_systematics(settings: CutSettings) -> bool:
     """Whether the criterion depends on them."""
-    return settings.criterion in ("cross_section", "asimov") and not settings.statistical_only
+    return settings.merit.uses_systematics and not settings.statistical_only

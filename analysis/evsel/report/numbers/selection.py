@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from evsel.config.criteria import CRITERIA
 from evsel.records.counts import Correlations, Distribution, Shapes
 from evsel.records.numbers import POISSON, Grid, Series, Value
 from evsel.records.selection import ClassifierResult, Roc
 from evsel.report.look import Look
 from evsel.report.numbers.parts import bins, cells, fractions, points, with_errors, within
-from evsel.report.wording import MERITS
 
 _FLOW = "folded into the outer bins"
 
@@ -88,7 +88,7 @@ def plot_figure_of_merit(name: str, record: ClassifierResult, look: Look) -> Ite
     merit = [point.figure_of_merit for point in record.curve]
     errors = [point.figure_of_merit_error for point in record.curve]
     series = [
-        with_errors(MERITS[look.criterion].name, merit, errors),
+        with_errors(CRITERIA[look.criterion].merit.name, merit, errors),
         Series("meets the floors", [int(point.meets_floors) for point in record.curve]),
     ]
     yield from _against_threshold(name, record, series)

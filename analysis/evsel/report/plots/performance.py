@@ -9,6 +9,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from evsel.arrays import Floats
+from evsel.config.criteria import CRITERIA
 from evsel.records.counts import Fraction
 from evsel.records.selection import ClassifierResult, Roc
 from evsel.report.labels import literal, shortened
@@ -17,7 +18,6 @@ from evsel.report.plots.legend import Entry
 from evsel.report.plots.sheet import Panel, Sheet, floats
 from evsel.report.plots.style import style_named
 from evsel.report.rounding import with_error
-from evsel.report.wording import MERITS
 
 _DASHES = ("-", "--", "-.", ":")
 _FOLD_CUT: dict[str, Any] = {"color": "0.25", "linewidth": 0.8, "linestyle": "--"}
@@ -52,7 +52,7 @@ def plot_roc(rocs: Mapping[str, Roc], look: Look) -> Figure:
 
 def plot_figure_of_merit(name: str, record: ClassifierResult, look: Look) -> Figure:
     """Draw the figure of merit against the threshold, with each fold's cut and what the floors exclude."""
-    merit, x = MERITS[look.criterion], _thresholds(record)
+    merit, x = CRITERIA[look.criterion].merit, _thresholds(record)
     y = floats([point.figure_of_merit for point in record.curve])
     error = floats([point.figure_of_merit_error for point in record.curve])
     allowed = np.array([point.meets_floors for point in record.curve], dtype=bool)

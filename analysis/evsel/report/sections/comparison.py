@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from dataclasses import asdict
 
 from evsel.config.analysis import Analysis
+from evsel.config.criteria import Figure
 from evsel.records.comparison import Difference, Pair
 from evsel.records.result import Result
 from evsel.report.rounding import with_error
 from evsel.report.sections.model import Section
 from evsel.report.tables.model import Cell, Column, Measured, Table
-from evsel.report.wording import MERITS, Merit
 
-_AUC = Merit("AUC", "AUC")
+_AUC = Figure("AUC", "AUC")
 _METHOD = (
     "Each difference is taken on the same events, and its error comes from a paired bootstrap. A classifier "
     "is better if the whole 95 % interval lies on its side of zero. The interval covers the finite "
@@ -25,7 +25,7 @@ def sections(result: Result, analysis: Analysis) -> Iterator[Section]:
     """The classifier in use against each other one in words, and every pair in a table."""
     if not result.pairs:
         return
-    merit = MERITS[analysis.cut.criterion]
+    merit = analysis.cut.merit
     columns = [Column("Classifier", "first"), Column("Against", "second"), Column("In", "figure")]
     columns += [Column("Difference", "difference", "measured"), Column("95 % from", "low", "number", 2)]
     columns += [Column("to", "high", "number", 2), Column("Verdict", "verdict")]
@@ -46,14 +46,14 @@ def sections(result: Result, analysis: Analysis) -> Iterator[Section]:
     yield Section("Comparison", [*chosen, *sentences, table, _METHOD], {"comparison": summary})
 
 
-def verdict(difference: Difference | None, figure: Merit) -> str:
+def verdict(difference: Difference | None, figure: Figure) -> str:
     """How the first of a pair does against the second."""
     if difference is None:
         return "too few events"
     return ("not distinguishable", "better", "worse")[difference.sign * (-1 if figure.is_minimised else 1)]
 
 
-def sentence(pair: Pair, merit: Merit) -> str:
+def sentence(pair: Pair, merit: Figure) -> str:
     """The verdicts on a pair, with the size of each difference."""
     parts = []
     for figure, difference in _figures(pair, merit):
@@ -72,7 +72,7 @@ def sentence(pair: Pair, merit: Merit) -> str:
     return " ".join(parts)
 
 
-def _figures(pair: Pair, merit: Merit) -> list[tuple[Merit, Difference | None]]:
+def _figures(pair: Pair, merit: Figure) -> list[tuple[Figure, Difference | None]]:
     return [(_AUC, pair.auc), (merit, pair.figure_of_merit)]
 
 

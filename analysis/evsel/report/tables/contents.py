@@ -11,7 +11,6 @@ from evsel.records.selection import WorkingPoint
 from evsel.report.look import Look
 from evsel.report.names import distinct_names
 from evsel.report.tables.model import Blinded, Cell, Column, Measured, Named, Table
-from evsel.report.wording import MERITS
 
 
 def tables_of(result: Result, analysis: Analysis) -> dict[str, Table]:
@@ -187,7 +186,7 @@ def _composition(stage: Yields, before: Yields, look: Look) -> Iterator[tuple[Ce
 
 def point_columns(analysis: Analysis) -> list[Column]:
     """The columns of a working point."""
-    merit = MERITS[analysis.cut.criterion]
+    merit = analysis.cut.merit
     return [
         Column("Signal", "signal", "measured"),
         Column("Background", "background", "measured"),

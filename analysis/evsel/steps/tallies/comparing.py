@@ -54,7 +54,7 @@ def compare(events: Events, classifiers: Mapping[str, ClassifierResult]) -> list
 def _merit(view: View, is_signal: Mask, name: str, value: float | None, bootstrap: Bootstrap) -> Resampled:
     """Variances keep their relative size in each replica, and systematics their share of a combination."""
     settings, whole = view.events.analysis.cut, Region(view.events, SIGNAL_REGION, "after", name)
-    parts = [whole] if settings.criterion == "punzi" else list(whole.channels().values())
+    parts = list(whole.channels().values()) if settings.merit.combines else [whole]
     category, score_bin, nominal, figures = view.category(), view.score_bin(name), [], []
     for part in parts:
         inside = score_bin >= 0 if part.score_bin is None else score_bin == part.score_bin

@@ -63,7 +63,7 @@ def selected(events: Events, classifier: str | None) -> WorkingPoint:
     counts = [counts_of(part, with_systematics=False) for part in parts]
     z = float(np.sqrt(np.nansum([np.maximum(asimov_z(c.signal, c.background), 0) ** 2 for c in counts])))
     whole = replace(whole, asimov_z=z, meets_floors=all(meets_floors(c, settings) for c in counts))
-    if settings.criterion == "punzi":
+    if not settings.merit.combines:
         return whole
     figures = np.array([figure_of_merit(c, settings) for c in counts])
     errors = np.array([figure_of_merit_error(c, settings) for c in counts])
@@ -120,7 +120,7 @@ def counts_of(region: Region, *, with_systematics: bool) -> Counts:
 def _covariance_rows(parts: Sequence[Region]) -> Floats:
     """The systematics of the counts that the criterion compares the signal with."""
     events, analysis = parts[0].events, parts[0].events.analysis
-    names = parts[0].predicted if analysis.cut.criterion == "cross_section" else analysis.named("background")
+    names = parts[0].predicted if analysis.cut.merit.signal_fluctuates else analysis.named("background")
     shifts = [part.shifts(names) for part in parts]
     rows = [each.rows(lambda v: [shift[v] for shift in shifts]) for each in uncertainties(events)]
     return np.concatenate([np.zeros((0, len(parts))), *rows])
