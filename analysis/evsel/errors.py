@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 Key = tuple[str | int, ...]
@@ -39,6 +40,17 @@ class SettingsError(EvselError):
 
     def __str__(self) -> str:
         return "\n".join(f"{spell_key(problem.key)}: {problem.message}" for problem in self.problems)
+
+
+@contextmanager
+def blaming(key: Key, *kinds: type[EvselError]) -> Iterator[None]:
+    """Make errors of these kinds those of a setting, unless they name one already."""
+    try:
+        yield
+    except SettingsError:
+        raise
+    except kinds as error:
+        raise SettingsError.at(key, str(error)) from error
 
 
 def spell_key(key: Key) -> str:

@@ -2,13 +2,25 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, Tag, field_validator, model_validator
 
 from evsel.config.backgrounds import Reweighting, Sidebands
-from evsel.config.base import Expression, Model, Number, OneOrMore, Text, Whole, setting, variant
+from evsel.config.base import (
+    Expression,
+    Model,
+    Number,
+    OneOrMore,
+    Text,
+    Whole,
+    first_keys,
+    keyed,
+    setting,
+    variant,
+)
 from evsel.config.calibrations import Calibrating, Calibration
 from evsel.config.classifiers import Classifying
 from evsel.config.cut import Measuring
@@ -159,16 +171,19 @@ class Analysis(Reweighting, Calibrating, Varying, Recorded, Fitting, Measuring, 
     @property
     def plotted_keys(self) -> dict[str, Key]:
         """The features and the other variables, without the score, each with the setting that asks for it."""
-        others: dict[str, Key] = {name: ("variables", name) for name in self.variables if name != "score"}
+        features = self.feature_keys
+        others = first_keys(self._shown()) | self.spectator_keys
+        return features | {text: key for text, key in others.items() if text not in features}
+
+    def _shown(self) -> Iterator[tuple[str, Key]]:
+        """What is plotted because a setting names it, or because an estimate rests on it."""
+        yield from ((name, ("variables", name)) for name in self.variables if name != "score")
         for name, sample in self.samples.items():
             if isinstance(sample.factor, Sidebands):
-                others.setdefault(sample.factor.extrapolate, ("samples", name, "factor", "extrapolate"))
+                yield sample.factor.extrapolate, ("samples", name, "factor", "extrapolate")
         for name, reweight in self.reweight.items():
-            for number, text in enumerate(reweight.variables):
-                others.setdefault(text, ("reweight", name, "variables", number))
-        others |= {name: ("calibrations", name) for name in self.calibrations if name not in others}
-        features = self.feature_keys
-        return features | {k: v for k, v in (others | self.spectator_keys).items() if k not in features}
+            yield from keyed(("reweight", name, "variables"), reweight.variables)
+        yield from ((name, ("calibrations", name)) for name in self.calibrations)
 
     @property
     def plotted(self) -> list[str]:
@@ -201,6 +216,11 @@ class Analysis(Reweighting, Calibrating, Varying, Recorded, Fitting, Measuring, 
         """The samples of one class of the training."""
         own = {name: sample for name, sample in self.samples.items() if sample.replaces is None}
         return [name for name, sample in own.items() if sample.role == role and sample.training != "never"]
+
+    def ids_of(self, name: str) -> list[str]:
+        """The parts of a sample's event id; none if its events go by file and entry."""
+        own = self.samples[name].event_id
+        return self.event_id if own is None else own
 
     def source_of(self, name: str) -> str:
         """The sample that an alternative replaces; any other stands for itself."""

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Discriminator, Field, StringConstraints
+
+from evsel.errors import Key
 
 TAG = "<"
 """Starts the tag of each variant of a setting, to tell tags from keys in pydantic's error locations."""
@@ -36,6 +39,19 @@ def variant(choose: Callable[[Any], str]) -> Discriminator:
     return Discriminator(
         lambda value: TAG + choose(value.model_dump() if isinstance(value, Model) else value)
     )
+
+
+def keyed(key: Key, texts: Iterable[str]) -> Iterator[tuple[str, Key]]:
+    """Each item of a list in the settings, with its own key."""
+    return ((text, (*key, index)) for index, text in enumerate(texts))
+
+
+def first_keys(*mentions: Iterable[tuple[str, Key]]) -> dict[str, Key]:
+    """Each expression once, with the first setting that mentions it, which its errors then name."""
+    keys: dict[str, Key] = {}
+    for text, key in chain(*mentions):
+        keys.setdefault(text, key)
+    return keys
 
 
 def _spell_flag(value: Any) -> Any:

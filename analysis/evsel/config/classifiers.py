@@ -8,7 +8,19 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, StrictInt, Tag, model_validator
 
-from evsel.config.base import Expression, Model, Number, OneOrMore, Positive, Text, Whole, setting, variant
+from evsel.config.base import (
+    Expression,
+    Model,
+    Number,
+    OneOrMore,
+    Positive,
+    Text,
+    Whole,
+    first_keys,
+    keyed,
+    setting,
+    variant,
+)
 from evsel.config.models import KINDS, Count, Kind, Share
 from evsel.errors import Key, suggest
 
@@ -235,11 +247,8 @@ class Classifying(Model):
     @property
     def feature_keys(self) -> dict[str, Key]:
         """The features of the analysis and of every classifier, each with the setting that lists it."""
-        keys: dict[str, Key] = {text: ("features", i) for i, text in enumerate(self.features)}
-        for name, classifier in self.classifiers.items():
-            for i, text in enumerate(classifier.features):
-                keys.setdefault(text, ("classifiers", name, "features", i))
-        return keys
+        own = (keyed(("classifiers", name, "features"), c.features) for name, c in self.classifiers.items())
+        return first_keys(keyed(("features",), self.features), *own)
 
     @property
     def all_features(self) -> list[str]:
@@ -249,11 +258,10 @@ class Classifying(Model):
     @property
     def spectator_keys(self) -> dict[str, Key]:
         """The spectators and the variables of `decorrelate`, each with the setting that lists it."""
-        keys: dict[str, Key] = {text: ("spectators", i) for i, text in enumerate(self.spectators)}
-        for name, classifier in self.classifiers.items():
-            for i, text in enumerate(classifier.decorrelate):
-                keys.setdefault(text, ("classifiers", name, "decorrelate", i))
-        return keys
+        own = (
+            keyed(("classifiers", name, "decorrelate"), c.decorrelate) for name, c in self.classifiers.items()
+        )
+        return first_keys(keyed(("spectators",), self.spectators), *own)
 
     @property
     def uses_best(self) -> bool:

@@ -108,15 +108,9 @@ def needs_scores(analysis: Analysis, exploration: Exploration) -> bool:
     return bool(exploration.score) or analysis.blinding == "above_cut"
 
 
-def ids_of(analysis: Analysis, sample: str) -> list[str]:
-    """The parts of a sample's event id."""
-    own = analysis.samples[sample].event_id
-    return analysis.event_id if own is None else own
-
-
 def run_of(analysis: Analysis, exploration: Exploration, sample: str) -> str | None:
     """The part of a data sample's id that is the run."""
-    return exploration.run or next(filter(_RUN.fullmatch, ids_of(analysis, sample)), None)
+    return exploration.run or next(filter(_RUN.fullmatch, analysis.ids_of(sample)), None)
 
 
 def check_explore(analysis: Analysis) -> Iterator[Problem]:
@@ -147,7 +141,7 @@ def _mistakes(analysis: Analysis, each: Exploration) -> Iterator[tuple[str, str]
         settings = analysis.samples[sample]
         if settings.from_regions:
             yield "samples", f"{sample!r} is built from data; explore the data of its source region"
-        elif each.run and settings.role == "data" and each.run not in ids_of(analysis, sample):
+        elif each.run and settings.role == "data" and each.run not in analysis.ids_of(sample):
             yield "run", f"{each.run!r} is no part of the 'event_id' of {sample!r}; add it there"
     features = each.features or analysis.features
     if len(set(features)) < len(features):

@@ -12,7 +12,7 @@ import numpy as np
 from evsel.arrays import Array
 from evsel.config.samples import HistogramBin, PerFile, TreeSum
 from evsel.config.systematics import MemberSums
-from evsel.errors import Key, SettingsError, suggest
+from evsel.errors import Key, blaming, suggest
 from evsel.events.envelopes import total_of
 from evsel.events.formats.root import open_tree
 from evsel.events.formats.source import FileError, Source, reading
@@ -48,11 +48,8 @@ def read_bookkeeping(source: Source, recipe: Recipe, unchecked_friends: list[str
 
 @contextmanager
 def _blaming(key: Key) -> Iterator[None]:
-    try:
-        with reading():
-            yield
-    except (FileError, ExpressionError) as error:
-        raise SettingsError.at(key, str(error)) from error
+    with blaming(key, FileError, ExpressionError), reading():
+        yield
 
 
 def _member_totals(source: Source, name: str, setting: MemberSums, indices: list[int]) -> dict[str, float]:

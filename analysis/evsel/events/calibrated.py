@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from evsel.arrays import Array, Integers
-from evsel.errors import Problem, SettingsError
+from evsel.errors import Problem, SettingsError, blaming
 from evsel.events import columns
 from evsel.events.recipe import Recipe, Variation
 from evsel.events.scores import Scorer
@@ -66,10 +66,8 @@ class LateProgram:
         frame = Frame(self.graph, lambda name: Stored(Column(inputs[name])), len(codes))
         alive, rows = codes == columns.PASSES, {}
         for name, (written, node) in (self.values | self.decisions).items():
-            try:
+            with blaming(written.key, ExpressionError):
                 column = frame.decide(node, alive) if name in self.decisions else frame.column(node)
-            except ExpressionError as error:
-                raise SettingsError.at(written.key, str(error)) from None
             if name in self.decisions:
                 rows[name] = columns.coded(column.data, column.unknown) * alive
             else:

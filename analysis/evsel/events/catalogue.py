@@ -58,8 +58,12 @@ class SampleTables:
         """How many events of its file each of these rows stands for: 1, except in a trial."""
         if all(file.scale == 1 for file in self.files):
             return 1.0
+        return np.array([file.scale for file in self.files])[self.file_of(rows)]
+
+    def file_of(self, rows: Integers) -> Integers:
+        """The place in `files` of the file that each of these rows came from."""
         ends = np.cumsum([sum(piece.n_rows for piece in file.pieces) for file in self.files])
-        return np.array([file.scale for file in self.files])[np.searchsorted(ends, rows, "right")]
+        return np.searchsorted(ends, rows, "right")
 
 
 @dataclass(frozen=True)
@@ -100,7 +104,7 @@ def _refuse_repeated_files(analysis: Analysis, ordered: dict[str, list[Sidecar]]
     seen: dict[object, Sidecar] = {}
     for name, files in ordered.items():
         sample = analysis.samples[name]
-        has_id = analysis.event_id if sample.event_id is None else sample.event_id
+        has_id = bool(analysis.ids_of(name))
         group = (sample.where,) if sample.role == "data" and not has_id else name
         for file in files:
             first = seen.setdefault(repr((group, file.tree, _order(file))), file)
@@ -124,7 +128,7 @@ def _mark_copies(
     repeated = np.unique(keys[1:][keys[1:] == keys[:-1]])
     if not len(repeated):
         return
-    lengths = {len(analysis.samples[name].event_id or analysis.event_id) for name, _ in data}
+    lengths = {len(analysis.ids_of(name)) for name, _ in data}
     if len(lengths) > 1:
         raise SettingsError.at(
             ("event_id",), "all data samples need ids of the same parts, to find shared events"

@@ -9,7 +9,7 @@ import numpy as np
 
 from evsel.arrays import Floats, Integers
 from evsel.config.analysis import Analysis
-from evsel.errors import Key, SettingsError
+from evsel.errors import Key, SettingsError, blaming
 from evsel.events.recipe import Variation
 from evsel.events.tables import Sidecar
 from evsel.expressions.frame import Frame
@@ -33,10 +33,8 @@ def member_factors(
 ) -> Iterator[tuple[int, Floats]]:
     """Each index, and that item of each event's list."""
     assert node.space is not None
-    try:
+    with blaming(key, ExpressionError):
         offsets, items = frame.value(node.space).offsets, frame.value(node).floats()
-    except ExpressionError as error:
-        raise SettingsError.at(key, str(error)) from None
     lengths = np.diff(offsets)
     if (short := lengths <= max(indices)).any():
         message = (

@@ -7,43 +7,39 @@ from pathlib import Path
 import numpy as np
 
 from evsel.arrays import Array, Integers
-from evsel.config.explore import ids_of
 from evsel.events import columns
 from evsel.events.views import Events
 from evsel.records.exploration import Origin
 
 
-def id_values(bits: Integers) -> Array:
-    """The numbers that one part of the id holds in a sample. The tables keep their bits, but no type.
+def id_values(column: Array) -> Array:
+    """The numbers that a column of ids stands for.
 
-    Read as floats, the bits of integers are of absurd size, unless all lie between 4.2e18 and 5.1e18.
+    The tables hold all integers as int64, so an id far below zero is an unsigned one that has wrapped.
 
-    >>> id_values(np.array([0.0, 2.5]).view(np.uint64)), id_values(np.array([-1, 7]).view(np.uint64))
-    (array([0. , 2.5]), array([-1,  7]))
+    >>> id_values(np.array([-1, 7])).tolist(), id_values(np.array([-(2**63), 7])).tolist()
+    ([-1, 7], [9223372036854775808, 7])
     """
-    size = np.abs(bits.view(np.float64))
-    if bits.any() and np.all((bits == 0) | ((size > 1e-30) & (size < 1e30))):
-        return bits.view(np.float64)
-    return bits.view(np.int64) if bits.view(np.int64).min(initial=0) >= -(2**32) else bits
+    has_wrapped = column.dtype == np.int64 and column.min(initial=0) < -(2**32)
+    return column.view(np.uint64) if has_wrapped else column
 
 
 def origins(events: Events, sample: str, rows: Integers) -> list[Origin]:
     """Where some rows of a sample's table came from."""
-    table, files = events.table(sample), events.catalogue.samples[sample].files
-    ends = np.cumsum([sum(piece.n_rows for piece in file.pieces) for file in files])
+    table, tables = events.table(sample), events.catalogue.samples[sample]
     ids = {
         name: id_values(table.column(columns.identifier(number)))
-        for number, name in enumerate(ids_of(events.analysis, sample))
+        for number, name in enumerate(events.analysis.ids_of(sample))
     }
-    names = _distinct_tails([file.path for file in files])
+    names = _distinct_tails([file.path for file in tables.files])
     return [
         Origin(
             sample,
-            names[np.searchsorted(ends, row, side="right")],
+            names[file],
             None if ids else int(table.column(columns.ENTRY)[row]),
             {name: values[row].item() for name, values in ids.items()},
         )
-        for row in rows
+        for row, file in zip(rows, tables.file_of(rows), strict=True)
     ]
 
 

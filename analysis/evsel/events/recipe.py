@@ -131,7 +131,6 @@ def recipe_for(settings: Settings, name: str) -> Recipe:
     own: Key = ("samples", name)
     tree = _own_or_shared(own, "tree", sample.tree, analysis.tree)
     ids_key = ("event_id",) if sample.event_id is None else (*own, "event_id")
-    ids = analysis.event_id if sample.event_id is None else sample.event_id
     defines: dict[str, tuple[Key, Define]] = {
         define: ((*key, "define", define), text)
         for key, block in [*_shared(analysis, sample), (own, sample)]
@@ -154,7 +153,7 @@ def recipe_for(settings: Settings, name: str) -> Recipe:
             lookups=_corrections(settings, sample) | certified,
         ),
         where=Written((*own, "where"), sample.where) if sample.where else None,
-        ids=[Written((*ids_key, i), text) for i, text in enumerate(ids)],
+        ids=[Written((*ids_key, i), text) for i, text in enumerate(analysis.ids_of(name))],
         weights=_weights(analysis, own, sample) if sample.is_simulated else {},
         preselection=good_luminosity | _written(("preselection",), analysis.preselection),
         regions=_written(("regions",), analysis.all_regions)

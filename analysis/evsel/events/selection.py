@@ -13,7 +13,7 @@ from typing import Any, Self
 import numpy as np
 
 from evsel.arrays import Array, Floats, Integers, Mask
-from evsel.errors import SettingsError
+from evsel.errors import SettingsError, blaming
 from evsel.events import columns
 from evsel.events.envelopes import member_factors, total_of
 from evsel.events.hashing import event_keys
@@ -244,10 +244,8 @@ def _scratch(frame: Frame) -> Iterator[None]:
 
 
 def _evaluate(how: Callable[..., Column], bound: Bound, *more: object) -> Column:
-    try:
+    with blaming(bound.key, ExpressionError):
         return how(bound.node, *more)
-    except ExpressionError as error:
-        raise SettingsError.at(bound.key, str(error)) from None
 
 
 def _decide(frame: Frame, cut: Bound, among: Mask | None = None) -> Column:

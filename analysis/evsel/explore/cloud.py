@@ -8,6 +8,7 @@ import numpy as np
 
 from evsel.arrays import Floats, Integers
 from evsel.records.exploration import Map
+from evsel.stats.metrics import effective_size
 
 SHOWN = 2000
 """The most events on a map."""
@@ -59,7 +60,7 @@ class Cloud:
     def unweighted(self, size: int) -> Cloud:
         """A subsample whose density follows the weights: of no more events than those are worth."""
         weight = self.weight[self.weight > 0]
-        return self.thinned(min(size, round(weight.sum() ** 2 / np.square(weight).sum())))
+        return self.thinned(min(size, round(effective_size(weight))))
 
     def map(self, plane: Floats, titles: tuple[str, str], group: Integers) -> Map:
         """Some of the events, given the place and the group of each."""

@@ -14,6 +14,7 @@ from evsel.arrays import Array, Floats
 from evsel.learn import sampling
 from evsel.learn.contract import Learner, checked_weights
 from evsel.learn.linear import Standardiser
+from evsel.stats.metrics import effective_size
 
 
 class Isolation(IsolationForest):  # type: ignore[misc]
@@ -70,7 +71,7 @@ class AnomalyScore(Learner):
         X, y = validate_data(self, X, y, ensure_all_finite="allow-nan")
         is_background = self._learn_classes(y) == 0
         X, weight = X[is_background], checked_weights(sample_weight, len(y))[is_background]
-        size = min(self.max_events, weight.sum() ** 2 / np.square(weight).sum())
+        size = min(self.max_events, effective_size(weight))
         random = np.random.default_rng(self.random_state)
         rows = np.sort(
             sampling.draw(sampling.chances(weight, size).round(9), random.permutation(len(X)), random)

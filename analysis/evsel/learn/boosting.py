@@ -21,6 +21,7 @@ from evsel.learn.dense import dense_rows, with_missing_lowest
 from evsel.learn.ensemble import Document, TreeEnsemble, joined, model_of, trees_of
 from evsel.learn.trees import Tree, TreeSum
 from evsel.learn.turns import Turns
+from evsel.stats.metrics import effective_size
 
 Params = dict[str, Any]
 
@@ -95,7 +96,7 @@ def with_defaults(given: Params, weight: Floats) -> Params:
     >>> with_defaults({}, np.ones(500))
     {'n_estimators': 200, 'learning_rate': 0.03, 'max_depth': 5, 'subsample': 0.7}
     """
-    n_effective = weight.sum(dtype=np.float64) ** 2 / np.square(weight, dtype=np.float64).sum()
+    n_effective = effective_size(np.asarray(weight, np.float64))
     amount = float(np.interp(np.log(n_effective), np.log(list(AMOUNTS)), list(AMOUNTS.values())))
     if "learning_rate" in given:
         rounds = round(np.clip(amount / given["learning_rate"], 20, 1000))

@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator
 from sklearn.ensemble import RandomForestRegressor
 
 from evsel.arrays import Floats
+from evsel.stats.metrics import effective_size
 
 KNOTS = expit(np.linspace(-7, 7, 57))
 """The overall quantiles at which the conditional distribution is estimated. They crowd in the tails."""
@@ -40,7 +41,7 @@ class Flattener(BaseEstimator):  # type: ignore[misc]
         score, size = _without_ties(score, variables), np.abs(weight)
         self.quantiles_ = np.quantile(score, LEVELS, weights=size, method="inverted_cdf")
         rank, few = self._rank(score), slice(None, None, len(score) // MOST_GROWN_ON + 1)
-        n_effective = max(weight.sum() ** 2 / np.square(weight).sum(), 1)
+        n_effective = max(effective_size(weight), 1)
         # Bias falls and noise rises with the number of leaves; this balances them.
         n_leaves = np.clip(n_effective ** (len(variables) / (len(variables) + 2)), 2, MOST_LEAVES)
         self.forest_ = RandomForestRegressor(

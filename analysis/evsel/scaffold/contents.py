@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from functools import cached_property
 
 from evsel.errors import EvselError
+from evsel.events.formats.root import TREE_CLASSES
 from evsel.events.formats.source import FileError, Source, TreeError
 from evsel.events.sources import open_source
 from evsel.expressions.momenta import fields_by_part
@@ -16,7 +17,6 @@ from evsel.expressions.schema import Branch
 from evsel.expressions.syntax import ExpressionError
 
 _USUAL_TREES = ("Events", "CollectionTree", "Delphes", "nominal", "reco", "DecayTree", "mini", "analysis")
-_TREES = ("TTree", "TNtuple", "TNtupleD", "ROOT::RNTuple")
 
 
 class Contents:
@@ -61,7 +61,7 @@ class Contents:
     @cached_property
     def trees(self) -> dict[str, Source]:
         """The other trees."""
-        names = [name for name in self._keys(_TREES) if name != self.source.tree_name]
+        names = [name for name in self._keys(TREE_CLASSES) if name != self.source.tree_name]
         with self.naming_the_file():
             return {name: self.open(name) for name in names}
 

@@ -14,7 +14,8 @@ from evsel.config.cut import CutSettings
 from evsel.records.counts import Yield
 from evsel.records.selection import Category, Cut, WorkingPoint
 from evsel.stats.intervals import efficiency, fraction
-from evsel.stats.merit import Counts, Numbers, asimov_z, figure_of_merit, figure_of_merit_error, meets_floors
+from evsel.stats.merit import Counts, asimov_z, figure_of_merit, figure_of_merit_error, meets_floors
+from evsel.stats.metrics import finite
 from evsel.stats.scan import Scan, Scored
 from evsel.stats.score_bins import choose_edges
 
@@ -132,9 +133,9 @@ def working_point(
         background_efficiency=efficiency(b, b2, *_sums(before.background)),
         total_efficiency=total,
         purity=fraction(s, s2, b, b2 if b > 0 else b2 + counts.guard) if known else None,
-        figure_of_merit=_finite(figure_of_merit(counts, settings)) if has_merit else None,
-        figure_of_merit_error=_finite(figure_of_merit_error(counts, settings)) if has_merit else None,
-        asimov_z=_finite(asimov_z(s, b)) if known else None,
+        figure_of_merit=finite(figure_of_merit(counts, settings)) if has_merit else None,
+        figure_of_merit_error=finite(figure_of_merit_error(counts, settings)) if has_merit else None,
+        asimov_z=finite(asimov_z(s, b)) if known else None,
         meets_floors=bool(meets_floors(counts, settings)),
     )
 
@@ -165,7 +166,3 @@ def plotting_thresholds(scan: Scan) -> list[float]:
 
 def _sums(count: Yield) -> tuple[float, float]:
     return count.value or 0.0, (count.error or 0.0) ** 2
-
-
-def _finite(value: Numbers) -> float | None:
-    return float(value) if np.isfinite(value) else None

@@ -10,8 +10,8 @@ from functools import partial
 import numpy as np
 
 from evsel.arrays import Floats, Integers
-from evsel.config.explore import FEWEST_EVENTS, Exploration, explored_samples, ids_of, run_of
-from evsel.errors import EvselError, SettingsError, listing
+from evsel.config.explore import FEWEST_EVENTS, Exploration, explored_samples, run_of
+from evsel.errors import EvselError, SettingsError, blaming, listing
 from evsel.events import columns
 from evsel.events.hashing import event_keys, places
 from evsel.events.origins import id_values, origins
@@ -40,12 +40,8 @@ def run(plan: Plan, *, cores: int) -> None:
         set_cuts(events)
 
     def write(name: str) -> None:
-        try:
+        with blaming(("explore", "methods", name), EvselError):
             save(explore_events(events, plan.analysis.explorations[name]), plan.explorations[name])
-        except SettingsError:
-            raise
-        except EvselError as error:
-            raise SettingsError.at(("explore", "methods", name), str(error)) from error
 
     names = [name for name, path in plan.explorations.items() if not path.exists()]
     in_processes(write, names, cores=cores, title="Exploring")
@@ -120,7 +116,7 @@ def _register(view: View, settings: Exploration) -> Register:
     rows, runs = [], []
     for number, part in enumerate(view.parts):
         if analysis.samples[part.sample].role == "data" and (name := run_of(analysis, settings, part.sample)):
-            column = columns.identifier(ids_of(analysis, part.sample).index(name))
+            column = columns.identifier(analysis.ids_of(part.sample).index(name))
             runs.append(id_values(view.events.table(part.sample).column(column)[part.rows]))
             rows.append(np.flatnonzero(part_of == number))
     none = np.empty(0, np.int64)

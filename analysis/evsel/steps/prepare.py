@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from evsel.config.loader import Settings
-from evsel.errors import EvselError, SettingsError
+from evsel.errors import EvselError, SettingsError, blaming
 from evsel.events import columns
 from evsel.events.calibrated import LateProgram
 from evsel.events.catalogue import Catalogue
@@ -42,12 +42,8 @@ def run(plan: Plan, *, cores: int) -> None:
     with atomically(plan.prepared) as folder:
         models, results = {}, {}
         for name in plan.analysis.calibrations:
-            try:
+            with blaming(("calibrations", name), EvselError):
                 models[name], results[name] = _calibrate(plan, events, name, folder / MODELS / name, cores)
-            except SettingsError:
-                raise
-            except EvselError as error:
-                raise SettingsError.at(("calibrations", name), str(error)) from error
         write_calibrated(plan.settings, events.shelf, rule, models, folder / COLUMNS, cores=cores)
         save(Prepared(rule, results), folder / PREPARED)
 

@@ -19,6 +19,7 @@ from evsel.events.view import View
 from evsel.events.views import Events
 from evsel.learn.reweighting import fit_density_ratio
 from evsel.parallel import in_threads
+from evsel.stats.metrics import effective_size
 from evsel.steps.inputs import open_events
 from evsel.steps.plan import Plan
 from evsel.storage import atomically, digest
@@ -82,7 +83,7 @@ def _fit(events: Events, name: str, folder: Path, cores: int) -> None:
 def _refuse_few(name: str, region: str, original: View, wanted: View) -> None:
     for view, subject in ((original, "the samples have"), (wanted, "data less the other backgrounds has")):
         total = float(view.weight.sum())
-        effective = total**2 / np.square(view.weight).sum() if total > 0 else 0.0
+        effective = effective_size(view.weight) if total > 0 else 0.0
         if effective < _FEWEST_EVENTS:
             message = (
                 f"in {region!r}, {subject} a yield of {total:.4g}, worth {effective:.0f} unweighted events, "

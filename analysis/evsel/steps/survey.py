@@ -46,7 +46,7 @@ def survey(events: Events) -> Survey:
     cautions.refuse_separating_features(events)
     regions = [Region(events, name) for name in analysis.all_regions]
     histograms = [distributions(region, [Quantity(name) for name in analysis.plotted]) for region in regions]
-    has_ids = any(analysis.samples[name].event_id or analysis.event_id for name in analysis.named("data"))
+    has_ids = any(analysis.ids_of(name) for name in analysis.named("data"))
     return Survey(
         cutflow={name: cutflow(events, name) for name in events.catalogue.samples},
         n_duplicates=events.n_duplicates() if has_ids else None,

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from evsel.config.analysis import SIGNAL_REGION
 from evsel.config.samples import Role
-from evsel.errors import EvselError, SettingsError
+from evsel.errors import EvselError, SettingsError, blaming
 from evsel.events.scores import write_scores
 from evsel.events.views import Events
 from evsel.learn import store
@@ -33,13 +33,8 @@ def run(plan: Plan, *, cores: int) -> None:
     events.fold_rule = events.fold_rule or fold_rule(events)
     for name, folder in plan.classifiers.items():
         if not folder.exists():
-            try:
-                with atomically(folder) as scratch:
-                    _train_one(plan, events, name, scratch, cores)
-            except SettingsError:
-                raise
-            except EvselError as error:
-                raise SettingsError.at(("classifiers", name), str(error)) from error
+            with blaming(("classifiers", name), EvselError), atomically(folder) as scratch:
+                _train_one(plan, events, name, scratch, cores)
     save(list(plan.classifiers.values()), plan.trained)
 
 

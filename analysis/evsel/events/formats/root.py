@@ -25,7 +25,7 @@ from evsel.expressions.values import Column, Stored
 uproot.compression._DecompressZLIB.library = "deflate"
 uproot.model.classname_regularize = functools.cache(uproot.model.classname_regularize)
 
-_TREES = ("TTree", "TNtuple", "TNtupleD", "ROOT::RNTuple")
+TREE_CLASSES = ("TTree", "TNtuple", "TNtupleD", "ROOT::RNTuple")
 
 
 class _RootSource(Source):
@@ -153,8 +153,8 @@ class _NtupleSource(_RootSource):
 def open_tree(path: Path, directory: Any, tree: str | None) -> Source:
     """One tree of an open ROOT file; its highest cycle."""
     tree = tree and tree.strip("/")
-    if tree is None or tree not in directory or directory.classname_of(tree) not in _TREES:
-        trees = directory.keys(filter_classname=_TREES, cycle=False)
+    if tree is None or tree not in directory or directory.classname_of(tree) not in TREE_CLASSES:
+        trees = directory.keys(filter_classname=TREE_CLASSES, cycle=False)
         if tree is not None:
             raise TreeError(
                 f"no tree {tree!r}{suggest(tree, trees)} (the trees are: {listing(trees, 12) or 'none'})"

@@ -52,12 +52,10 @@ def _table(events: Events, use: str | None, sample: str, region: str, part: Part
         "source": part.sample,
     }
     found = {key: _labels([text], np.zeros(len(view))) for key, text in labels.items()}
-    files = events.catalogue.samples[part.sample].files
-    ends = np.cumsum([sum(piece.n_rows for piece in file.pieces) for file in files])
-    found["file"] = _labels([shown_path(f.path) for f in files], np.searchsorted(ends, part.rows, "right"))
+    tables = events.catalogue.samples[part.sample]
+    found["file"] = _labels([shown_path(file.path) for file in tables.files], tables.file_of(part.rows))
     found |= {"entry": view.column(columns.ENTRY), "weight": view.weight, **decisions(view, use)}
-    own_ids = analysis.samples[part.sample].event_id
-    ids = analysis.event_id if own_ids is None else own_ids
+    ids = analysis.ids_of(part.sample)
     named = {text: view.column(columns.identifier(number)) for number, text in enumerate(ids)}
     named |= {text: view.values(text) for text in analysis.plotted if text not in named}
     for text, values in named.items():

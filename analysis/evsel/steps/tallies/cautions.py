@@ -107,9 +107,7 @@ def _about_cut(
 
 def _files(events: Events) -> Iterator[str]:
     analysis = events.analysis
-    anonymous = [
-        name for name in analysis.named("data") if not (analysis.samples[name].event_id or analysis.event_id)
-    ]
+    anonymous = [name for name in analysis.named("data") if not analysis.ids_of(name)]
     if len({file.path for name in anonymous for file in events.catalogue.samples[name].files}) > 1:
         yield "There are several data files and no event_id, so an event that is in two of them counts twice."
     simulated = [name for name, sample in analysis.samples.items() if sample.is_simulated]

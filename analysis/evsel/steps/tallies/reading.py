@@ -40,10 +40,9 @@ def _alternatives(events: Events) -> Iterator[str]:
             {file.identity: file.tree for file in events.catalogue.samples[each].files}
             for each in (name, sample.replaces)
         )
-        has_id = analysis.event_id if sample.event_id is None else sample.event_id
         if (
             analysis.classifiers
-            and not has_id
+            and not analysis.ids_of(name)
             and any(others.get(key, tree) != tree for key, tree in own.items())
         ):
             yield (
