@@ -115,3 +115,23 @@ def test_degree_follows_a_curve_and_a_poor_fit_is_named(study):
 )
 def test_settings_that_would_give_a_wrong_estimate_are_refused(study, factor, more, message):
     assert message in study.error(**peak(study, **factor) | more)
+
+
+@pytest.mark.parametrize(
+    ("cut", "message"),
+    [
+        ("121 < m < 130", "'into' includes m from 120 to 121, which 'signal' cuts away"),
+        ("abs(m - 125) < 4 and x > 0", "'into' includes m from 129 to 130"),
+        ("m >= 120 and 131 > m", "'signal' has events outside 'into', with m from 130 to 131"),
+        ("abs(125 - m) <= 5", None),
+        ("m > 110 and m * m > 14400 and m < 130", None),
+    ],
+)
+def test_window_is_checked_where_a_narrow_peak_has_no_events(study, cut, message):
+    settings = peak(study, falling(np.random.default_rng(1), 3000))
+    study.table("sig.parquet", m=np.linspace(124, 126, 50), x=np.ones(50))
+    settings["regions"] = REGIONS | {"signal": cut}
+    if message:
+        assert message in study.error(**settings)
+    else:
+        assert count(study.run(**settings), "continuum").value == pytest.approx(in_window(3000), rel=0.1)

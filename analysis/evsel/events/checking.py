@@ -18,6 +18,7 @@ from evsel.events.leaks import find_leaks
 from evsel.events.program import Program, bind_program
 from evsel.events.recipe import recipe_for
 from evsel.events.sources import open_source
+from evsel.events.windows import find_wrong_windows
 from evsel.expressions.graph import branches_of
 from evsel.expressions.syntax import ExpressionError
 from evsel.parallel import in_processes
@@ -109,8 +110,9 @@ class Checker:
         except ExpressionError:
             pass  # binding says which setting needs the unreadable branch
         program = bind_program(self.recipes[sample], source)
-        if leaks := list(find_leaks(self.settings.analysis, program)):
-            raise SettingsError(leaks)
+        analysis = self.settings.analysis
+        if problems := [*find_leaks(analysis, program), *find_wrong_windows(analysis, program)]:
+            raise SettingsError(problems)
         self._programs[layout] = program
         return program
 

@@ -39,7 +39,7 @@ def find_leaks(analysis: Analysis, program: Program) -> Iterator[Problem]:
     for name, sample in analysis.samples.items():
         for target, source in sample.from_regions.items():
             cuts = [program.nominal.decisions.get(columns.region(region)) for region in (target, source)]
-            conditions = [set(_conjuncts(cut.node)) if cut else set() for cut in cuts]
+            conditions = [set(conjuncts(cut.node)) if cut else set() for cut in cuts]
             for condition in conditions[0] ^ conditions[1]:
                 if used := _determining(condition, nodes):
                     yield Problem(
@@ -63,12 +63,13 @@ def _is_product_of_branches(node: Node) -> bool:
     return node.op in ("branch", "constant")
 
 
-def _conjuncts(node: Node) -> Iterator[Node]:
+def conjuncts(node: Node) -> Iterator[Node]:
+    """The conditions that must all hold."""
     if node.op != "and":
         yield node
     else:
         for arg in node.args:
-            yield from _conjuncts(arg)
+            yield from conjuncts(arg)
 
 
 def _determining(node: Node, features: dict[Node, str]) -> set[str] | None:
