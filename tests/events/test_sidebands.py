@@ -135,3 +135,14 @@ def test_window_is_checked_where_a_narrow_peak_has_no_events(study, cut, message
         assert message in study.error(**settings)
     else:
         assert count(study.run(**settings), "continuum").value == pytest.approx(in_window(3000), rel=0.1)
+
+
+def test_unblinding_shows_the_peak_and_changes_no_fit(study):
+    mass = np.concatenate([falling(np.random.default_rng(1), 3000), np.full(500, 125.5)])
+    (blinded,), (shown,) = (
+        study.run(**peak(study, mass), blind=blind).backgrounds.sidebands for blind in ("region", "none")
+    )
+    assert (shown.fitted, shown.p_value) == (blinded.fitted, blinded.p_value)
+    assert [n is None for n in blinded.excess] == [120 <= low < 130 for low, _ in blinded.bins]
+    assert shown.excess == [np.count_nonzero((low <= mass) & (mass < high)) for low, high in shown.bins]
+    assert sum(shown.signal) == pytest.approx(98.8, abs=1)  # within 2.5 standard deviations of the peak

@@ -70,12 +70,14 @@ class SidebandFit:
     bins: list[tuple[float, float]]
     """Rising, in the sidebands and in the window."""
     excess: list[float | None]
-    """None in the window."""
+    """None in the window, unless nothing is blinded."""
     excess_error: list[float | None]
     fitted: list[float]
     fitted_error: list[float]
     p_value: float | None
     """Of a chi-squared test in the sidebands; None if they hold too few events."""
+    signal: list[float] | None = None
+    """Expected in the window, and 0 beside it; None without a signal of known yield."""
 
 
 @dataclass(frozen=True)

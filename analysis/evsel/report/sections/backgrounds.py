@@ -13,7 +13,7 @@ from evsel.records.backgrounds import Backgrounds, Closure, Fitted, Reweighted, 
 from evsel.records.result import Result
 from evsel.report.catalogue import Plot
 from evsel.report.charts import Curves, Series, chart, name_label
-from evsel.report.look import Look
+from evsel.report.look import RED, Look
 from evsel.report.names import Names, distinct_names
 from evsel.report.sections.model import Block, Heading, Section
 from evsel.report.tables.model import Cell, Column, Measured, Table
@@ -113,7 +113,7 @@ def _transfers(backgrounds: Backgrounds, analysis: Analysis) -> Iterator[Block]:
         [t.sample, t.region, t.source, t.data, t.subtracted, t.signal, Measured(t.estimate, t.error)]
         for t in backgrounds.transfers
     ]
-    caption = "Backgrounds from data before the cut, with the statistical errors of their sources"
+    caption = "Backgrounds from data before the cut, with the statistical errors of their sources."
     yield Table("transfers", caption, columns, rows, is_grouped=True).without_empty_columns()
     rows = [
         [name, " / ".join(sample.factor.ratio), *_cells(backgrounds.ratios[name])]
@@ -157,7 +157,8 @@ def _sidebands(fits: list[SidebandFit], analysis: Analysis) -> Iterator[Block]:
     yield Heading("Sidebands")
     yield (
         "The window's background comes from the sidebands, whose events keep their own mass. So the window "
-        "has no plot of the mass but these, which never show its data. p tests the shape in the sidebands."
+        "has no plot of the mass but these, which show its data once unblinded. p tests the shape in the "
+        "sidebands; if it is small, raise `degree` or narrow the sidebands."
     )
     names = Names()
     yield [_sideband_plot(fit, analysis, names) for fit in fits]
@@ -176,7 +177,13 @@ def _sideband_plot(fit: SidebandFit, analysis: Analysis, names: Names) -> Plot:
         Series(name_label(fit.sample), centres, density(fit.fitted), errors=density(fit.fitted_error)),
         Series(label, centres, density(fit.excess), "points", density(fit.excess_error), colour="black"),
     ]
+    if fit.signal:
+        window = [i for i, (low, _) in enumerate(fit.bins) if factor.into[0] <= low < factor.into[1]]
+        edges = [*(fit.bins[i][0] for i in window), factor.into[1]]
+        total = density([b + s for b, s in zip(fit.fitted, fit.signal, strict=True)])
+        series.insert(1, Series("With the signal", edges, [total[i] for i in window], "steps", colour=RED))
     notes = [name_label(f"{fit.region}, {fit.stage} the cut" if analysis.classifiers else fit.region)]
+    notes += ["Window blinded"] * (None in fit.excess)
     notes += [] if fit.p_value is None else [f"p = {fit.p_value:.2g}"]
     ends = fit.bins[0][0], fit.bins[-1][1]
     curves = Curves(

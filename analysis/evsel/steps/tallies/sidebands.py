@@ -9,16 +9,19 @@ from itertools import pairwise
 import numpy as np
 from scipy.special import chdtrc
 
+from evsel.arrays import Floats, Mask
 from evsel.config.backgrounds import Sidebands
 from evsel.events.derived import excess
+from evsel.events.view import View
 from evsel.events.views import Events
 from evsel.records.backgrounds import SidebandFit
 
 _MOST_BINS, _EVENTS_IN_A_BIN, _THIN = 24, 25, 5
+_LEAST_BINS_IN_WINDOW = 8
 
 
 def sideband_fits(events: Events, classifier: str | None) -> Iterator[SidebandFit]:
-    """One for each target region, before and after the cut. None looks at the window's data."""
+    """One for each target region, before and after the cut. The window's data enter no fit."""
     for name, sample in events.analysis.samples.items():
         if isinstance(sample.factor, Sidebands):
             for region in sample.from_regions:
@@ -34,9 +37,15 @@ def _fit(events: Events, name: str, factor: Sidebands, region: str, classifier: 
     mass, weight = view.values(factor.extrapolate), view.weight
     bins = _bins(factor, len(data))
     is_sideband = np.array([not factor.into[0] <= low < factor.into[1] for low, _ in bins])
-    starts = np.array([low for low, _ in bins], np.float32)[is_sideband]
-    numbers = np.flatnonzero(is_sideband)[np.searchsorted(starts, mass, side="right").clip(1) - 1]
-    counts, squares = (np.bincount(numbers, w, len(bins)) for w in (weight, weight * weight))
+
+    def histogram(some: View, used: Mask) -> Floats:
+        """The sums of weights and of their squares."""
+        starts = np.array([low for low, _ in bins], np.float32)[used]
+        places = np.searchsorted(starts, some.values(factor.extrapolate), side="right").clip(1) - 1
+        numbers = np.flatnonzero(used)[places]
+        return np.array([np.bincount(numbers, some.weight**power, len(bins)) for power in (1, 2)], float)
+
+    counts, squares = histogram(view, is_sideband)
     fitted = np.array(fit.counts(mass, weight, bins))
     # Pearson's variance: the data's is that of the count which the fit expects, not of the one seen.
     unit = float(data.weight.mean()) if len(data) else 1.0
@@ -44,28 +53,40 @@ def _fit(events: Events, name: str, factor: Sidebands, region: str, classifier: 
     tested = is_sideband & (variance >= _THIN * unit**2)
     freedom = np.count_nonzero(tested) - factor.degree - 1
     chi2 = (np.square(counts - fitted)[tested] / variance[tested]).sum()
+    is_shown = is_sideband | (analysis.blinding == "none")
+    if is_shown.all():
+        window = excess(events, region, analysis.subtracted_from(sample)).after_cut(classifier)
+        counts, squares = histogram(window, ~is_sideband) + np.array([counts, squares])
+    signals = [
+        each
+        for each in analysis.named("signal")
+        if not analysis.samples[each].has_unknown_yield and each not in analysis.subtracted_from(sample)
+    ]
+    signal = events.together(signals, region).after_cut(classifier)
     return SidebandFit(
         sample=name,
         region=region,
         stage="after" if classifier else "before",
         slope=fit.slope if factor.shape == "exponential" else None,
         bins=bins,
-        excess=[float(n) if shown else None for n, shown in zip(counts, is_sideband, strict=True)],
-        excess_error=[math.sqrt(n) if shown else None for n, shown in zip(squares, is_sideband, strict=True)],
+        excess=[float(n) if shown else None for n, shown in zip(counts, is_shown, strict=True)],
+        excess_error=[math.sqrt(n) if shown else None for n, shown in zip(squares, is_shown, strict=True)],
         fitted=fitted.tolist(),
         fitted_error=[math.sqrt(np.square(weight * fit.weights(mass, each)).sum()) for each in bins],
         p_value=float(chdtrc(freedom, chi2)) if freedom > 0 else None,
+        signal=histogram(signal, ~is_sideband)[0].tolist() if len(signal) else None,
     )
 
 
 def _bins(factor: Sidebands, n_events: int) -> list[tuple[float, float]]:
-    """Of nearly equal width, and each within one range."""
+    """Each within one range, and of nearly equal width, but fine enough in the window to show a peak."""
     count = min(max(n_events // _EVENTS_IN_A_BIN, factor.degree + 3), _MOST_BINS)
     width = sum(high - low for low, high in factor.ranges) / count
     return [
         ends
         for low, high in sorted([*factor.ranges, factor.into])
+        for least in [_LEAST_BINS_IN_WINDOW if (low, high) == factor.into else 1]
         for ends in pairwise(
-            np.linspace(low, high, 1 + np.clip(round((high - low) / width), 1, 100)).tolist()
+            np.linspace(low, high, 1 + np.clip(round((high - low) / width), least, 100)).tolist()
         )
     ]
