@@ -10,6 +10,7 @@ import numpy as np
 from scipy.stats import ks_2samp
 
 from evsel.arrays import Floats
+from evsel.config.slips import SENTINELS
 from evsel.expressions.momenta import fields_by_part
 from evsel.scaffold import guesses
 from evsel.scaffold.contents import Contents, spelt
@@ -18,7 +19,6 @@ _MOST_FEATURES = 12
 _MOST_READ = 500
 _MOST_OBJECTS = 3
 _ENTRIES = 2000
-_SENTINELS = (-99, -999, -9999, -99999, -999999)
 _TRUTH = re.compile(
     r"^(gen|Gen|mc|MC|LHE)(?![a-z])|^MC|(?i:truth|true|label|target|^class$|^(is_?)?signal$|bkgcat|channel|dsid)"
 )
@@ -80,7 +80,7 @@ def propose(
     distinct = {name: np.unique(np.concatenate(both)) for name, both in values.items()}
     varying = [name for name in values if len(distinct[name]) != 1]
     ranked = [spelt(name) for name in sorted(varying, key=lambda name: -_separation(*values[name]))]
-    missing = [sentinel for sentinel in _SENTINELS if any(sentinel in found for found in distinct.values())]
+    missing = [sentinel for sentinel in SENTINELS if any(sentinel in found for found in distinct.values())]
     room = _MOST_FEATURES - len(features)
     return Variables(objects, features + ranked[:room], ranked[room:], missing)
 
@@ -102,7 +102,7 @@ def _first_values(name: str, files: Sequence[Contents]) -> Floats:
 
 def _separation(signal: Floats, background: Floats) -> float:
     """The Kolmogorov-Smirnov distance, without weights: enough to choose where to start."""
-    signal, background = (values[~np.isin(values, _SENTINELS)] for values in (signal, background))
+    signal, background = (values[~np.isin(values, SENTINELS)] for values in (signal, background))
     if not (len(signal) and len(background)):
         return 0.0
     return float(ks_2samp(signal, background, method="asymp").statistic)

@@ -4,11 +4,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
+from itertools import product
+from pathlib import Path
 
 import numpy as np
 
 from evsel.arrays import Floats
 from evsel.config.analysis import SIGNAL_REGION
+from evsel.config.cut import CutSettings
+from evsel.config.slips import SENTINELS
 from evsel.errors import SettingsError, listing
 from evsel.events import columns
 from evsel.events.leaks import tells_regions_apart
@@ -24,6 +28,8 @@ from evsel.steps.tallies.trial import about_trial
 from evsel.steps.tallies.validation import is_tested
 
 _ENOUGH_TO_JUDGE = 30
+_OVERSTATED = 1.5
+"""S/sqrt(B) is this many times the Asimov significance at S/B = 4.5."""
 _TRUTH = re.compile(r"(?<![a-z])(gen(?![a-z])|Gen[A-Z]|gen[A-Z]|LHE|(?i:truth|true(id)?(?![a-z])))|Flavour\b")
 
 
@@ -32,6 +38,7 @@ def about_inputs(events: Events) -> list[str]:
     return [
         *_files(events),
         *_values(events),
+        *_placeholders(events),
         *_backgrounds(events),
         *_leaks(events),
         *about_reading(events),
@@ -48,14 +55,15 @@ def about_result(
     for name, region in regions.items():
         if region.verdict == "disagrees":
             worst = region.comparisons[0]
-            yield f"Data and prediction disagree in {name!r}: {worst.name}, {worst.effect}."
+            yield (
+                f"Data and prediction disagree in {name!r}: {worst.name}, {worst.effect}. "
+                "Mend the prediction, or add the systematic that covers it."
+            )
     for name, classifier in classifiers.items():
-        yield from _about_cut(name, classifier, analysis.cut.is_optimised, is_used=name == after.classifier)
+        yield from _about_cut(name, classifier, analysis.cut, is_used=name == after.classifier)
     if SIGNAL_REGION not in analysis.all_regions:
         return
-    if few := [
-        f"{name} ({n})" for name in analysis.named("background") if (n := len(after.view([name]))) < 3
-    ]:
+    if few := list(_poorly_known(after)):
         yield (
             f"Fewer than three events are left in the signal region of {listing(few, 12)}, so these "
             "backgrounds are poorly known; simulate more events or loosen the selection."
@@ -83,10 +91,27 @@ def refuse_separating_features(events: Events) -> None:
                 raise SettingsError.at(key, tells_regions_apart(set(features), source, target))
 
 
+def _poorly_known(after: Region) -> Iterator[str]:
+    """Backgrounds with under three events, unless three more would add under half of sqrt(B)."""
+    names = after.events.analysis.named("background")
+    for name in names:
+        if (n_events := len(after.view([name]))) < 3:
+            weight = after.events.view(name, SIGNAL_REGION).weight
+            total = after.view(names).weight.sum()
+            if not len(weight) or 3**2 * np.square(weight).mean() > 0.5**2 * total:
+                yield f"{name} ({n_events})"
+
+
 def _about_cut(
-    name: str, classifier: ClassifierResult, is_optimised: bool, *, is_used: bool
+    name: str, classifier: ClassifierResult, settings: CutSettings, *, is_used: bool
 ) -> Iterator[str]:
-    cut = classifier.cut
+    cut, is_optimised, point = classifier.cut, settings.is_optimised, classifier.selected
+    merit, z = point.figure_of_merit, point.asimov_z
+    if is_used and settings.criterion == "s_over_sqrt_b" and merit and z and merit > _OVERSTATED * z:
+        yield (
+            f"S/√B ({merit:.3g}) overstates the significance ({z:.3g}) where S exceeds B, and cuts too hard; "
+            "use the criterion cross_section to measure the signal, or asimov to search for it."
+        )
     if not cut.reached:
         yield (
             f"No cut on {name!r} meets the floor {cut.floor}, so nothing is cut; simulate more background."
@@ -96,7 +121,12 @@ def _about_cut(
     elif is_used and cut.floor:
         yield (
             f"The floor {cut.floor} decided the cut on {name!r}: a tighter "
-            "one would rest on too little background."
+            "one would rest on too little background. "
+            + (
+                "More background events would allow it."
+                if cut.floor == "min_background_events"
+                else "The criterion punzi suits so little."
+            )
         )
     elif is_used and not is_optimised and not classifier.selected.meets_floors:
         yield (
@@ -115,7 +145,25 @@ def _files(events: Events) -> Iterator[str]:
         yield (
             f"Rows of {listing(repeats)} share an event_id. They are candidates "
             "of one event and share a fold, but "
-            "the errors of yields and the tests in control regions take each row as independent."
+            "the errors of yields and the tests in control regions take each row as independent. "
+            "To keep one, give the sample a 'where', such as a truth match."
+        )
+    yield from _shared_files(events)
+
+
+def _shared_files(events: Events) -> Iterator[str]:
+    """Samples that differ in `where`, tree or weights have different cutflows, and may share a file."""
+    owners: dict[str, str] = {}
+    shared: dict[tuple[str, str], str] = {}
+    for name, sample in events.analysis.counted.items():
+        for file in events.catalogue.samples[name].files if sample.is_simulated else ():
+            content = repr((file.identity, file.tree, sample.where, sample.era, file.sum_w))
+            if file.n_entries and (first := owners.setdefault(content, name)) != name:
+                shared.setdefault((first, name), Path(file.path).name)
+    for (first, second), path in shared.items():
+        yield (
+            f"The same events of {path} are in both {first!r} and {second!r}, and count twice; "
+            "narrow 'files', or part them with 'where'."
         )
 
 
@@ -136,6 +184,23 @@ def _values(events: Events) -> Iterator[str]:
                 "preselected events lack, so they are not "
                 "in it; state what you mean with exists() or fill()."
             )
+
+
+def _placeholders(events: Events) -> Iterator[str]:
+    analysis = events.analysis
+    tables = [events.table(name) for name, sample in analysis.counted.items() if sample.is_simulated]
+    found: dict[int, dict[str, None]] = {}
+    for variable, table in product(analysis.plotted, tables):
+        if table.n_rows:
+            values = table.column(columns.value(variable))[thinned(table.n_rows, 1000)]
+            least = np.fmin.reduce(values)
+            if least in SENTINELS and not ((values > least) & (values < 0.9 * least)).any():
+                found.setdefault(int(least), {})[variable] = None
+    for value, variables in found.items():
+        yield (
+            f"{value} is taken as a real value of {listing(variables)}; "
+            f"if it means absent, set missing: [{value}]."
+        )
 
 
 def _backgrounds(events: Events) -> Iterator[str]:
