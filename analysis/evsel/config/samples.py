@@ -189,6 +189,8 @@ class Sample(Model):
             raise ValueError(
                 "a simulated sample needs exactly one normalisation: 'cross_section_pb' with "
                 f"'sum_of_weights', 'yield', or 'normalised: true'; found {' and '.join(stated) or 'none'}"
+                + " (a background from data has 'from_regions' and no files)"
+                * (self.role == "background" and not stated)
             )
         if (self.cross_section_pb is None) != (self.sum_of_weights is None):
             raise ValueError(

@@ -23,6 +23,7 @@ _CALLED_ELSEWHERE = {
     "cuts": "preselection",
     "selection": "preselection",
     "lumi": "luminosity_inv_fb",
+    "luminosity": "luminosity_inv_fb",
     "xsec": "cross_section_pb",
 }
 _MODELS_CALLED_ELSEWHERE = {

@@ -135,15 +135,13 @@ class Events:
                     region != SIGNAL_REGION
                     and (hidden.column(columns.region(region), np.uint8) == columns.PASSES).any()
                 ):
-                    implied = (
-                        ""
+                    fix = (
+                        "; make them exclusive, as with 'x > 30' and 'x <= 30'"
                         if SIGNAL_REGION in self.analysis.regions
-                        else ", which is all events until you define it"
+                        else ", which is all events until you define it; call your signal region 'signal'"
                     )
                     raise SettingsError.at(
-                        ("regions", region),
-                        f"shares events with the blinded region 'signal'{implied}; make them exclusive, "
-                        "as with 'x > 30' and 'x <= 30'",
+                        ("regions", region), f"shares events with the blinded region 'signal'{fix}"
                     )
 
     def n_duplicates(self) -> int:

@@ -117,6 +117,8 @@ def check_look(analysis: Analysis) -> list[Problem]:
 
 
 def _fault_of_label(label: str) -> str | None:
+    if any(re.search(r"[\a-\r\x1b\x85]\w", maths) for maths in label.split("$")[1:-1:2]):
+        return "in double quotes, YAML reads the \\t of \\tau as a tab, and so on; use single quotes"
     for maths in (span.text for span in spans(label) if span.is_maths):
         from matplotlib.mathtext import MathTextParser
 

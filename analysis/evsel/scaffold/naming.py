@@ -52,6 +52,8 @@ def name_samples(arguments: Mapping[str, Sequence[str]]) -> list[Given]:
     for role, name, patterns in groups:
         if counts[name] > 1:
             name = f"{Path(patterns[0]).absolute().parent.name}_{name}"
+        if name in samples and samples[name].patterns == patterns:
+            raise EvselError(f"{patterns[0]} is given as {samples[name].role} and as {role}; give it once")
         if name in samples:
             raise EvselError(f"two samples would be called {name!r}; name them, as in --{role} NAME=FILES")
         samples[name] = Given(name, role, patterns, files_of(*patterns))
