@@ -13,8 +13,7 @@ from evsel.report.rounding import with_error
 def headline(result: Result, analysis: Analysis) -> str:
     """Give the classifiers' figures, the verdicts, the measurement and the warnings as plain text."""
     verdicts = [
-        f"Region {name}: {region.verdict}"
-        + (f" ({evidence})" if (evidence := wording.evidence(region)) else "")
+        f"Region {name}: {region.verdict}" + (f" ({chance})" if (chance := wording.chance(region)) else "")
         for name, region in result.regions.items()
         if region.verdict
     ]
@@ -22,7 +21,8 @@ def headline(result: Result, analysis: Analysis) -> str:
         [analysis.name],
         _classifiers(result, analysis),
         _selection(result, analysis),
-        verdicts + [f"Measurement: {line}" for line in outcome(result)],
+        verdicts,
+        [f"{'  ' if number else 'Measurement: '}{line}" for number, line in enumerate(outcome(result))],
         [f"Warning: {warning}" for warning in result.warnings],
     ]
     return "\n\n".join("\n".join(block) for block in blocks if block)
@@ -58,10 +58,7 @@ def _figures(point: WorkingPoint, analysis: Analysis) -> dict[str, str]:
 
 
 def _selection(result: Result, analysis: Analysis) -> list[str]:
-    if result.use in result.classifiers:
-        limit = wording.limits(result.classifiers[result.use].cut, analysis.cut)
-        return [limit] if limit else []
-    if result.selected:
+    if result.selected or result.classifiers:
         return []
     rows = [["", "data", "prediction"]]
     for name, region in result.regions.items():

@@ -61,10 +61,16 @@ def limits(cut: Cut, settings: CutSettings) -> str | None:
     return f"A floor decided the cut ({cut.floor}: {value:g}): a tighter one leaves too little background."
 
 
-def evidence(region: RegionResult) -> str:
-    """The p-value of a verdict, with the worst test and the size of its effect."""
+def chance(region: RegionResult) -> str:
+    """The p-value of a verdict."""
     if region.p_value is None or not region.comparisons:
         return ""
+    return "p < 10⁻⁹" if region.p_value < 1e-9 else f"p = {significant(region.p_value, 2)}"
+
+
+def evidence(region: RegionResult) -> str:
+    """The p-value of a verdict, with the worst test and the size of its effect."""
+    if not (p_value := chance(region)):
+        return ""
     worst = region.comparisons[0]
-    p_value = "p < 10⁻⁹" if region.p_value < 1e-9 else f"p = {significant(region.p_value, 2)}"
     return f"{p_value}; worst test: {worst.name}, {worst.effect}"
