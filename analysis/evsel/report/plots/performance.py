@@ -116,12 +116,16 @@ def _thresholds(record: ClassifierResult) -> Floats:
     return floats([point.threshold for point in record.curve])
 
 
+def _cuts(record: ClassifierResult) -> Floats:
+    return np.unique([edges[0] for category in record.cut.categories for edges in category.edges])
+
+
 def _cut_entry(record: ClassifierResult) -> Entry:
-    return Entry("Cut of each fold" if len(set(record.cut.thresholds)) > 1 else "Cut", "line", _FOLD_CUT)
+    return Entry("Cut of each fold" if len(_cuts(record)) > 1 else "Cut", "line", _FOLD_CUT)
 
 
 def _draw_cuts(panel: Panel, record: ClassifierResult, top: float) -> None:
-    cuts = np.unique(record.cut.thresholds)
+    cuts = _cuts(record)
     panel.bars(cuts, np.zeros(len(cuts)), np.full(len(cuts), top), "cuts", **_FOLD_CUT)
 
 

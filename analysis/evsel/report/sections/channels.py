@@ -31,8 +31,9 @@ def sections(result: Result, analysis: Analysis) -> Iterator[Section]:
     columns = [Column("Channel", "channel"), Column("Lowest score", "lowest_score"), *point_columns(analysis)]
     caption = "Each category and score bin. Efficiency is relative to the whole signal region."
     text = (
-        "Keeping purer events apart from the rest gains sensitivity, so the combined figure is better than "
-        "that of the summed yields. Each fold has its own edges; their range is shown."
+        "Keeping purer events apart from the rest gains sensitivity, but not against a systematic that all "
+        "channels share. Each fold has its own edges; their range is shown. If it is wide, the simulation is "
+        "too small for so many channels, and fewer may do better."
     )
     numbers = {
         c.name: {"thresholds": c.edges, **summary.point(c.point), "data": summary.count(c.data)}

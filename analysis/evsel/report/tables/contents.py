@@ -89,7 +89,8 @@ def classifiers(result: Result, analysis: Analysis) -> Table:
     columns += [Column("Threshold", "threshold", "threshold"), *point_columns(analysis)]
     rows: list[list[Cell]] = []
     for name, classifier in result.classifiers.items():
-        auc, shared = Measured(classifier.roc.auc, classifier.roc.auc_error), set(classifier.cut.thresholds)
+        auc = Measured(classifier.roc.auc, classifier.roc.auc_error)
+        shared = {edges[0] for category in classifier.cut.categories for edges in category.edges}
         is_fixed = analysis.cut.criterion == "threshold"
         threshold = shared.pop() if len(shared) == 1 else None
         rows.append(
