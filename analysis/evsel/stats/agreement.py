@@ -144,4 +144,5 @@ def _range_in_words(inner_edges: Floats, start: int, stop: int) -> str:
         return "where it exists" if stop > len(inner_edges) else f"below {inner_edges[stop - 1]:.4g}"
     if stop > len(inner_edges):
         return f"from {inner_edges[start - 1]:.4g} up"
-    return f"from {inner_edges[start - 1]:.4g} to {inner_edges[stop - 1]:.4g}"
+    low, high = f"{inner_edges[start - 1]:.4g}", f"{inner_edges[stop - 1]:.4g}"
+    return f"at {low}" if low == high else f"from {low} to {high}"

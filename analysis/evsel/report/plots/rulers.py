@@ -130,7 +130,8 @@ class Rulers(Artist):
 
         pen = Pen(self.style, TICK_SIZE)
         for label, position in zip(x.labels if self.shows_x_labels else [], xs, strict=False):
-            pen.write(self, renderer, label, (position, bottom - 16 * point), align=0.5)
+            furthest = self.panel.figure.bbox.x1 - (pen.width(label) / 2 + 1) * point
+            pen.write(self, renderer, label, (min(position, furthest), bottom - 16 * point), align=0.5)
         for label, value, position in zip(y.labels, y.major, ys, strict=False):
             if value <= self.last_y_label * (1 + 1e-9):
                 at = (left - 5 * point, position - TICK_SIZE * CAP_HEIGHT / 2 * point)

@@ -169,7 +169,7 @@ def _notes(record: Distribution, content: _Content) -> list[str]:
         share = 100 * record.absent_share
         notes.append(f"No value in {'under 0.1' if share < 0.1 else f'{round(share, 1):g}'} % of events")
     if content.has_negative_bins:
-        notes.append("Line: net of negative bins")
+        notes.append("Line: total, with negative bins")
     if content.layers and (unmatched := int(np.sum((content.data > 0) & (content.total <= 0)))):
         notes.append(f"Prediction ≤ 0 in {unmatched} bin{'s' * (unmatched > 1)} (×)")
     if not (content.layers or content.overlays or (content.data > 0).any() or record.blinding != "none"):

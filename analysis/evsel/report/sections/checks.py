@@ -20,7 +20,12 @@ from evsel.report.tables.model import Cell, Column, Measured, Table
 _COLOURS = {"signal": RED, "background": BLUE}
 _OVERTRAINING = (
     "A model scores its own training events better than others. No yield uses such scores, so this biases "
-    "nothing, and forests and neighbours always show it. It costs performance once the held-out loss rises."
+    "nothing, and forests and neighbours always show it. It costs performance once the held-out loss rises: "
+    "then use fewer or shallower trees, or more simulation."
+)
+_CALIBRATION = (
+    "On the diagonal of the calibration plot, a score is the probability of signal with the classes weighted "
+    "as in training. No cut needs that."
 )
 
 
@@ -42,6 +47,7 @@ def sections(result: Result, analysis: Analysis) -> Iterator[Section]:
     if not found.classifiers:
         return
     blocks: list[Block] = list(_overtraining(result))
+    blocks += [_CALIBRATION] * bool(blocks)
     for name in found.classifiers:
         subject = _Subject(name, stems[name], look)
         if diagnosis := result.classifiers[name].training.diagnosis:

@@ -63,6 +63,10 @@ def _outside(name: str, stem: str, entries: Sequence[Outside], look: Look) -> It
 def _mismodelling(found: Findings, look: Look) -> Iterator[Block]:
     if found.mismodelled or found.probes.separations:
         yield Heading("Mismodelled features")
+        yield (
+            "A feature that data and prediction disagree on can bias the efficiency of the cut. Beyond three "
+            "standard deviations, drop it, correct it with `reweight`, or cover it with a systematic."
+        )
     if first := found.mismodelled[:MOST_BARS]:
         series = BarSeries("", [entry.significance for entry in first])
         labels = [look.axis(entry.feature).label for entry in first]
@@ -91,7 +95,8 @@ def _spectators(
 ) -> Iterator[Block]:
     yield Heading("Efficiency against spectators")
     yield (
-        "If the background's efficiency varies with a mass, the cut sculpts it and can make a peak. "
+        "If the background's efficiency varies with a mass, the cut sculpts it and can make a peak; "
+        "drop the features that follow the mass, or set `decorrelate`. "
         "A class with fewer than 30 effective events on either side of the cut is not shown."
     )
     files = distinct_names(spectators)

@@ -56,7 +56,8 @@ def sections(result: Result, analysis: Analysis) -> Iterator[Section]:
         blocks += [
             Heading("Pulls and impacts" + ("" if is_fitted else ", expected")),
             "An impact is how far the signal strength moves if the source is one standard deviation higher. "
-            "A pull is in the same units; an error below 1 means that the fit constrains the source.",
+            "A pull is in the same units; an error below 1 means that the fit constrains the source. "
+            "A pull beyond 2 means that the data contradict the prediction or its error; check that source.",
             _parameters(inference),
             *([plots] if (plots := list(_parameter_plots(inference, look))) else []),
         ]

@@ -111,6 +111,7 @@ def thresholds(name: str, result: Result, analysis: Analysis) -> Table:
         for point in result.classifiers[name].table
     ]
     caption = f"The signal region after a cut on the score of {name}, at one threshold for all folds."
+    caption += " Where the floors are not met, too little background is left to trust."
     return Table(thresholds_name(name, result), caption, [*columns, Column("Floors", "floors")], rows)
 
 
