@@ -46,7 +46,7 @@ def test_markdown_rounds_and_escapes():
 
 def test_html_escapes():
     assert "&lt;b&gt; = &amp;" in to_html(TABLE)
-    assert '<td>Z</td><td class="number">blinded</td>' in to_html(TABLE)
+    assert '<td>Z → ττ 5%</td><td class="number">blinded</td>' in to_html(TABLE)
 
 
 def test_latex_has_maths_only_in_numbers_and_labels():

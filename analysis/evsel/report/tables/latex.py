@@ -21,7 +21,7 @@ _GREEK = {
     letter: unicodedata.name(letter).split()[-1].replace("LAMDA", "LAMBDA")
     for letter in "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ"
 }
-_MATHS = {
+MATHS = {
     **{letter: f"\\{name.lower() if letter.islower() else name.title()}" for letter, name in _GREEK.items()},
     **dict(zip("±×−≤≥≠", (r"\pm", r"\times", "-", r"\leq", r"\geq", r"\neq"), strict=True)),
     **dict(zip("≈√→ℓ∞", (r"\approx", r"\surd", r"\to", r"\ell", r"\infty"), strict=True)),  # noqa: RUF001
@@ -31,7 +31,7 @@ _MATHS = {
 _TEXT = {
     **{sign: f"\\{sign}" for sign in "&%$#_{}"},
     **{sign: f"{{{sign}}}" for sign in "[*`-"},  # After `\\`, or in pairs, these mean something else.
-    **{sign: f"${maths}$" for sign, maths in _MATHS.items()},
+    **{sign: f"${maths}$" for sign, maths in MATHS.items()},
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
     "^": r"\textasciicircum{}",
@@ -100,7 +100,7 @@ def _spaced(text: str) -> str:
 
 def _maths(text: str) -> str:
     text = re.sub(r"(?<!\\)[%&#]", r"\\\g<0>", text)
-    spelt = (c if c.isascii() else f"{_MATHS[c]} " if c in _MATHS else rf"\mbox{{{escape(c)}}}" for c in text)
+    spelt = (c if c.isascii() else f"{MATHS[c]} " if c in MATHS else rf"\mbox{{{escape(c)}}}" for c in text)
     return f"${''.join(spelt)}$"
 
 

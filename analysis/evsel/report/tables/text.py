@@ -8,7 +8,8 @@ import io
 import re
 
 from evsel.report.rounding import Rounded
-from evsel.report.tables.model import Field, Shown, Table
+from evsel.report.tables.maths import label_to_html
+from evsel.report.tables.model import Field, Named, Shown, Table
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 # An underscore between letters or digits is no emphasis, and names read better without the backslash.
@@ -70,6 +71,8 @@ def _markdown(cell: Shown) -> str:
 
 
 def _html(cell: Shown) -> str:
+    if isinstance(cell, Named) and (spelt := label_to_html(cell.label)):
+        return spelt
     if not isinstance(cell, Rounded):
         return html.escape(str(cell))
     errors = '<span class="errors"><span>+{up}</span> <span>-{down}</span></span>'
