@@ -28,7 +28,6 @@ def settings(study):
         ({"objects": {"jets": {"from": "Jet", "cut": "pt > 30"}}}, "did you mean 'keep'?"),
         ({"luminosity": 2}, "did you mean 'luminosity_inv_fb'?"),
         ({"regions": {"SR": "count(jets) > 1"}}, "call your signal region 'signal'"),
-        ({"plots": {"label": "$\tau$"}}, "use single quotes"),
         ({"classifiers": {"a": {"model": "BDT"}}}, "did you mean 'boosting'?"),
     ],
 )

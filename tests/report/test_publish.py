@@ -173,6 +173,11 @@ def test_bad_label_is_a_settings_error(tmp_path):
         draw(result().survey, settings(variables={"m_vis": {"label": "$m_{vis$"}}), tmp_path, cores=1)
 
 
+def test_label_that_yaml_has_unescaped_is_a_settings_error(tmp_path):
+    with pytest.raises(SettingsError, match="use single quotes"):
+        draw(result().survey, settings(variables={"m_vis": {"label": "$\tau$"}}), tmp_path, cores=1)
+
+
 def test_workers_draw_the_same_bytes_and_a_full_cache_needs_no_matplotlib(published, tmp_path):
     storage.save(result(), tmp_path / "result.json")
     storage.save(settings(), tmp_path / "analysis.json")
