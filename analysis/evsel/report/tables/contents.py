@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from evsel.config.analysis import Analysis
-from evsel.records.counts import CutflowRow, Yield, Yields
+from evsel.records.counts import CutflowRow, Fraction, Yield, Yields
 from evsel.records.result import Result
 from evsel.records.selection import WorkingPoint
 from evsel.report.look import Look
@@ -41,7 +41,9 @@ def cutflow(result: Result, analysis: Analysis) -> Table:
     rows: list[list[Cell]] = [
         [
             *(name, row.cut, row.count.n_events if row.count else Blinded()),
-            *(_left(name, row, analysis), row.efficiency, row.n_unknown if has_unknown else None),
+            _left(name, row, analysis),
+            Fraction(1.0, 1.0, 1.0) if row.efficiency and row is flow[0] else row.efficiency,
+            row.n_unknown if has_unknown else None,
         ]
         for name, flow in flows.items()
         for row in flow
