@@ -25,7 +25,7 @@ Record = TypeVar("Record")
 _READING_LIBRARIES = "awkward correctionlib numba numpy pyarrow uproot"
 _OTHER_LIBRARIES = (
     "hep_ml hepdata_lib iminuit jinja2 lightgbm matplotlib mplhep onnx pandas pyhf scikit_learn scipy skops "
-    "xgboost xgboost_cpu"
+    "umap_learn xgboost xgboost_cpu"
 )
 
 
@@ -56,7 +56,7 @@ def reading_version() -> str:
 
 
 def _installed(libraries: str) -> list[str]:
-    """Names and versions, from the names of their folders: `importlib.metadata` takes thirty times longer."""
+    """Names and versions, from the names of their folders: `importlib.metadata` takes far longer."""
     found: dict[str, str] = {}
     for folder in filter(os.path.isdir, sys.path):
         with suppress(OSError):
