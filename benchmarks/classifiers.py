@@ -143,6 +143,10 @@ def compare_flatness(data: TrainingSet) -> Iterator[str]:
     yield row("noise", np.random.default_rng(0).random(len(data.weight)), 0)
     yield row("boosting", *ours(replace(data, spectators={}), model="boosting"))
     yield row("boosting, decorrelated", *ours(data, model="boosting", decorrelate=flat, flat_in="signal"))
+    wider = replace(data, features=[*data.features, *flat], x=np.vstack([data.x, *data.spectators.values()]))
+    yield row(
+        "the same, masses as features", *ours(wider, model="boosting", decorrelate=flat, flat_in="signal")
+    )
     for name, make in peers.items():
         yield row(name, *peer(make))
 
