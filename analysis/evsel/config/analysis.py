@@ -245,7 +245,10 @@ class Analysis(Reweighting, Calibrating, Varying, Recorded, Fitting, Measuring, 
         if not wanted:
             return [name for name, sample in self.counted.items() if sample.is_simulated]
         return [
-            name for name, each in samples if each.is_simulated and wanted & {name, self.process_of(name)}
+            name
+            for name, each in samples
+            if each.is_simulated
+            and (name in wanted or (self.process_of(name) in wanted and not each.replaces))
         ]
 
     def subtracted_from(self, sample: Sample) -> list[str]:

@@ -37,7 +37,8 @@ def run(plan: Plan, *, cores: int) -> None:
     if problems := check_models(plan.settings):
         raise SettingsError(problems)
     events = Events(plan.analysis, load(Catalogue, plan.catalogue), TABLES)
-    # Regions can depend on calibrations, so the folds are shared out before them.
+    events.fixed_factors = {}
+    # Regions can depend on calibrations, so neither the folds nor the weights depend on regions.
     rule = events.fold_rule = fold_rule(events, columns.PRESELECTION)
     with atomically(plan.prepared) as folder:
         models, results = {}, {}

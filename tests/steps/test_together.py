@@ -1,0 +1,34 @@
+"""Where two features meet."""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import uproot
+
+from evsel.reuse.apply import apply
+from harness import sample
+
+CALIBRATED = {"cc": {"model": "linear", "target": "2 * c", "features": ["c"], "bootstrap": {"replicas": 0}}}
+
+
+def small(study):
+    return study.gaussians(n_signal=400, n_background=800, n_data=800)
+
+
+def test_region_of_a_calibrated_variable_can_normalise(study):
+    settings = small(study)
+    settings["samples"]["bkg"] |= {"normalise_in": "control", "yield": 400}
+    result = study.run(
+        **settings, calibrations=CALIBRATED, regions={"signal": "cc < 1", "control": "cc >= 1"}
+    )
+    data, simulated = (np.sum(uproot.open(f"{n}.root:Events/c").array() >= 0.5) for n in ("data", "bkg"))
+    assert result.backgrounds.factors["control"].factor.value == pytest.approx(data / (simulated / 2))
+
+
+def test_calibration_of_a_process_leaves_its_alternatives_out(study):
+    settings = small(study)
+    settings["samples"]["other"] = sample("background", "data.root", replaces="bkg", process="bkg")
+    result = study.run(**settings, calibrations={"cc": CALIBRATED["cc"] | {"samples": ["bkg"]}})
+    assert result.survey.calibrations["cc"].n_events == 800
