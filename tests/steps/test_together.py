@@ -32,3 +32,9 @@ def test_calibration_of_a_process_leaves_its_alternatives_out(study):
     settings["samples"]["other"] = sample("background", "data.root", replaces="bkg", process="bkg")
     result = study.run(**settings, calibrations={"cc": CALIBRATED["cc"] | {"samples": ["bkg"]}})
     assert result.survey.calibrations["cc"].n_events == 800
+
+
+def test_background_cannot_be_called_data(study):
+    settings = small(study)
+    settings["samples"]["data"] = sample("background", "data.root")
+    assert "samples.data: 'data' names the observed events" in study.error(**settings)

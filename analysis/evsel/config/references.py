@@ -124,6 +124,9 @@ def _check_names(analysis: Analysis) -> Iterator[Problem]:
     if analysis.blinding == "expression" and SIGNAL_REGION not in analysis.all_regions:
         yield Problem(("blind",), "blinding acts in the signal region; add 'signal' under 'regions'")
     for process, names in analysis.processes.items():
+        if process == "data" and not analysis.named("data"):
+            message = "'data' names the observed events; give this sample or its process another name"
+            yield Problem(("samples", names[0]), message)
         if len({analysis.samples[name].role for name in names}) > 1:
             message = (
                 f"the process {process!r} mixes roles ({listing(names)}); give each role its own process"
