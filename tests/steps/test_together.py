@@ -38,3 +38,16 @@ def test_background_cannot_be_called_data(study):
     settings = small(study)
     settings["samples"]["data"] = sample("background", "data.root")
     assert "samples.data: 'data' names the observed events" in study.error(**settings)
+
+
+def test_signal_split_by_where_has_one_cross_section(study):
+    samples = small(study)["samples"]
+    whole = sample("signal", "sig.root", cross_section_pb=0.1, sum_of_weights="all_entries")
+    samples |= {"sig": whole | {"where": "c < 0.5"}, "rest": whole | {"where": "c >= 0.5"}}
+    result = study.run(samples=samples, luminosity_inv_fb=1)
+    assert result.selected.total_efficiency.value == pytest.approx(1)
+    assert result.inference.expected.cross_section_pb == pytest.approx(0.1)
+
+    samples["rest"]["files"] = ["bkg.root"]
+    result = study.run(samples=samples, luminosity_inv_fb=1)
+    assert result.inference.expected.cross_section_pb == pytest.approx(0.2)

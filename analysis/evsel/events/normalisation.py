@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from evsel.config.analysis import Analysis
 from evsel.config.samples import PerFile
 from evsel.errors import Key, SettingsError, listing
-from evsel.events.catalogue import SampleTables
+from evsel.events.catalogue import Catalogue, SampleTables
 from evsel.events.envelopes import rescalings
 from evsel.events.recipe import Variation
 
@@ -35,6 +36,26 @@ def normalise(analysis: Analysis, name: str, tables: SampleTables) -> Normalisat
     nominal = _nominal(analysis, name, tables)
     sum_of_weights = nominal.produced and nominal.produced / nominal.factor
     return replace(nominal, of_members=rescalings(analysis, name, tables.files, sum_of_weights))
+
+
+def signal_totals(
+    analysis: Analysis, catalogue: Catalogue, normalisations: Mapping[str, Normalisation]
+) -> tuple[float | None, float | None]:
+    """The cross section of all signals, and that times the luminosity; None unless each has one.
+
+    Samples that `where` cuts from the same files, normalised alike, are parts of one cross section.
+    """
+    wholes: dict[object, Normalisation] = {}
+    for name in analysis.named("signal"):
+        sample, own = analysis.samples[name], normalisations[name]
+        if own.produced is None:
+            return None, None
+        files = tuple((file.identity, file.tree) for file in catalogue.samples[name].files)
+        wholes[(files, sample.era, own.factor, own.produced) if sample.where else name] = own
+    return (
+        sum(each.cross_section_pb or 0.0 for each in wholes.values()) or None,
+        sum(each.produced or 0.0 for each in wholes.values()) or None,
+    )
 
 
 def _refuse_uncertified(analysis: Analysis, name: str, tables: SampleTables) -> None:

@@ -13,6 +13,7 @@ import numpy as np
 from evsel.arrays import Floats
 from evsel.config.analysis import Analysis
 from evsel.events.derived import SIGNAL_INJECTED, has_leak
+from evsel.events.normalisation import signal_totals
 from evsel.events.recipe import Variation
 from evsel.events.variations import uncertainties
 from evsel.events.view import View
@@ -68,8 +69,7 @@ def _start(region: Region, defer: Callable[..., Callable[[], Inference]]) -> Pen
     if not templates.total(signal=True) > 0:
         warning = "No signal is left to measure: after the selection, its yield is not positive."
         return lambda: Inference({}, [], None, None, [], [], [warning] if templates.has_data else [])
-    cross_sections = [events.normalisations[name].cross_section_pb for name in analysis.named("signal")]
-    total = sum(filter(None, cross_sections)) if all(cross_sections) else None
+    total, _ = signal_totals(analysis, events.catalogue, events.normalisations)
     wait = defer(_infer, templates, notes, total)
     before_fit = {
         name: distributions(channel, [Quantity(analysis.fit.variable)])[0][0]

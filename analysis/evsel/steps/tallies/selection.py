@@ -11,6 +11,7 @@ from evsel.arrays import Floats, Integers
 from evsel.config.analysis import SIGNAL_REGION
 from evsel.events import columns
 from evsel.events.derived import SIGNAL_INJECTED, has_leak
+from evsel.events.normalisation import signal_totals
 from evsel.events.variations import systematic_variance, uncertainties
 from evsel.events.views import Events
 from evsel.records.selection import Channel, ClassifierResult, Cut, WorkingPoint
@@ -157,10 +158,9 @@ def has_repeats(keys: Integers) -> bool:
 def reference(events: Events) -> Reference:
     """The signal region before the cut."""
     analysis, signals = events.analysis, events.analysis.named("signal")
-    produced = [events.normalisations[name].produced for name in signals]
     return Reference(
         yield_of(events.together(signals, SIGNAL_REGION).weight),
         yield_of(events.together(analysis.named("background"), SIGNAL_REGION).weight),
-        sum(filter(None, produced)) if all(produced) else None,
+        signal_totals(analysis, events.catalogue, events.normalisations)[1],
         not any(analysis.samples[name].has_unknown_yield for name in signals),
     )
