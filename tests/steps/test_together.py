@@ -51,3 +51,10 @@ def test_signal_split_by_where_has_one_cross_section(study):
     samples["rest"]["files"] = ["bkg.root"]
     result = study.run(samples=samples, luminosity_inv_fb=1)
     assert result.inference.expected.cross_section_pb == pytest.approx(0.2)
+
+
+def test_apply_takes_a_file_outside_the_good_luminosity(study):
+    files = [study.tree(f"{run}.root", run=[run] * 3, luminosityBlock=[1, 2, 3]) for run in (1, 2)]
+    Path("good.json").write_text('{"1": [[1, 2]]}')
+    study.run(samples={"data": sample("data", *files)}, good_luminosity="good.json", report=True)
+    assert [apply(study.config, [file], Path("out"))[0].n_selected for file in files] == [2, 0]

@@ -31,8 +31,6 @@ class Normalisation:
 
 def normalise(analysis: Analysis, name: str, tables: SampleTables) -> Normalisation:
     """Apply the one normalisation that the sample states. A signal of unknown yield is scaled to 1."""
-    if analysis.samples[name].role == "data" and analysis.certifies_data:
-        _refuse_uncertified(analysis, name, tables)
     nominal = _nominal(analysis, name, tables)
     sum_of_weights = nominal.produced and nominal.produced / nominal.factor
     return replace(nominal, of_members=rescalings(analysis, name, tables.files, sum_of_weights))
@@ -58,7 +56,8 @@ def signal_totals(
     )
 
 
-def _refuse_uncertified(analysis: Analysis, name: str, tables: SampleTables) -> None:
+def refuse_uncertified(analysis: Analysis, name: str, tables: SampleTables) -> None:
+    """A whole sample of data outside the good luminosity is a mistake; one file of it is not."""
     # Before copies are removed, since a sample may consist of them.
     before, after = (sum(file.n_events[row] for file in tables.files) for row in (0, 1))
     if before and not after and all(file.scale == 1 for file in tables.files):

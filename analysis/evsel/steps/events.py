@@ -8,6 +8,7 @@ from evsel.errors import EvselError
 from evsel.events.batches import Batch, batch_path, outcome_path
 from evsel.events.catalogue import build_catalogue
 from evsel.events.checking import File
+from evsel.events.normalisation import refuse_uncertified
 from evsel.events.reading import Outcome, Reader
 from evsel.steps.plan import TABLES, Plan, make_plan
 from evsel.storage import load, save
@@ -19,6 +20,8 @@ def run(plan: Plan, *, cores: int) -> None:
     if plan.batches.exists():
         _join_shares(reader, load(list[str], plan.batches))
     catalogue = build_catalogue(plan.analysis, reader.read(cores=cores), TABLES)
+    for name in plan.analysis.named("data") if plan.analysis.certifies_data else ():
+        refuse_uncertified(plan.analysis, name, catalogue.samples[name])
     refuse_change(make_plan(plan.settings).catalogue, plan.catalogue)
     save(catalogue, plan.catalogue)
 
