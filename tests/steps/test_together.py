@@ -58,3 +58,9 @@ def test_apply_takes_a_file_outside_the_good_luminosity(study):
     Path("good.json").write_text('{"1": [[1, 2]]}')
     study.run(samples={"data": sample("data", *files)}, good_luminosity="good.json", report=True)
     assert [apply(study.config, [file], Path("out"))[0].n_selected for file in files] == [2, 0]
+
+
+def test_leak_is_refused_though_its_column_is_cached(study):
+    settings = small(study)
+    study.run(**settings, variables={"event": {}})
+    assert "which is the event's id" in study.error(**settings | {"features": ["x", "y", "event"]})

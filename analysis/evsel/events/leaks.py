@@ -12,6 +12,11 @@ from evsel.events.recipe import GENERATOR_WEIGHT
 from evsel.expressions.graph import ELEMENTWISE, Node, branches_of
 
 
+def can_leak(analysis: Analysis) -> bool:
+    """Whether `find_leaks` has anything to check."""
+    return bool(analysis.classifiers)
+
+
 def find_leaks(analysis: Analysis, program: Program) -> Iterator[Problem]:
     """Features that use a weight or an id, or that tell a background's source region from its target."""
     if not analysis.classifiers:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections import defaultdict
 
-from evsel.errors import EvselError
+from evsel.errors import EvselError, SettingsError
 from evsel.events.batches import Batch, batch_path, outcome_path
-from evsel.events.catalogue import build_catalogue
+from evsel.events.catalogue import Catalogue, build_catalogue
 from evsel.events.checking import File
+from evsel.events.leaks import can_leak
 from evsel.events.normalisation import refuse_uncertified
 from evsel.events.reading import Outcome, Reader
 from evsel.steps.plan import TABLES, Plan, make_plan
@@ -19,7 +20,10 @@ def run(plan: Plan, *, cores: int) -> None:
     reader = Reader(plan.settings, TABLES)
     if plan.batches.exists():
         _join_shares(reader, load(list[str], plan.batches))
+    unread = {file.sample for file in reader.missing()}
     catalogue = build_catalogue(plan.analysis, reader.read(cores=cores), TABLES)
+    if can_leak(plan.analysis):
+        _check_cached(reader, catalogue, unread)
     for name in plan.analysis.named("data") if plan.analysis.certifies_data else ():
         refuse_uncertified(plan.analysis, name, catalogue.samples[name])
     refuse_change(make_plan(plan.settings).catalogue, plan.catalogue)
@@ -33,6 +37,18 @@ def refuse_change(found: object, planned: object) -> None:
             "an input file, your Python code or the installed software changed after the run began; run "
             "again. On a batch system, jobs need the same Python environment as the command"
         )
+
+
+def _check_cached(reader: Reader, catalogue: Catalogue, just_read: set[str]) -> None:
+    """Leaks show when a file is opened, and tables stay valid when a stored variable becomes a feature."""
+    files = {
+        name: File(name, file.path)
+        for name, tables in catalogue.samples.items()
+        for file in tables.files
+        if file.n_entries and name not in just_read
+    }
+    if problems := reader.checker.check(list(files.values()), cores=1):
+        raise SettingsError(problems)
 
 
 def _join_shares(reader: Reader, names: list[str]) -> None:

@@ -226,4 +226,5 @@ def _listed(analysis: Analysis) -> list[object]:
 def _checked(analysis: Analysis) -> list[object]:
     """What the checks for leaking features depend on; they run while the files are bound."""
     sources = [sample.from_regions for sample in analysis.samples.values()]
-    return [sources, sorted(analysis.all_features)] if analysis.classifiers else []
+    regressed = [each.features for each in analysis.calibrations.values()]
+    return [sources, sorted(analysis.all_features), regressed] if analysis.classifiers else []
