@@ -64,3 +64,32 @@ def test_leak_is_refused_though_its_column_is_cached(study):
     settings = small(study)
     study.run(**settings, variables={"event": {}})
     assert "which is the event's id" in study.error(**settings | {"features": ["x", "y", "event"]})
+
+
+def from_data(study, variable="c"):
+    samples = small(study)["samples"]
+    samples["bkg"]["yield"] = 400
+    samples["fakes"] = {"role": "background", "from_regions": {"signal": "other"}, "factor": 1}
+    regions = {"signal": f"y > -2 and {variable} < 0.5", "other": f"y > -2 and {variable} >= 0.5"}
+    return {"samples": samples, "regions": regions}
+
+
+@pytest.mark.parametrize(("variable", "more"), [("c", {}), ("cc", {"calibrations": CALIBRATED})])
+def test_category_cannot_cut_on_what_tells_a_source_from_the_signal_region(study, variable, more):
+    settings = from_data(study, variable) | more
+    assert len(study.run(**settings, categories={"up": "y > 0", "rest": True}).channels) == 2
+    categories = {"near": f"y > 0 and abs({variable} - 0.2) < 0.1", "rest": True}
+    message = study.error(**settings, categories=categories)
+    assert message.count("categories.near: cuts on what tells 'other' from 'signal'") == 1
+
+
+def test_fit_cannot_be_of_what_tells_a_source_from_the_signal_region(study):
+    settings = from_data(study) | {"variables": {name: {"bins": 2, "range": [0, 0.5]} for name in "xc"}}
+    study.run(**settings, fit={"variable": "x"})
+    assert "fit.variable: 'c' tells 'other' from 'signal'" in study.error(**settings, fit={"variable": "c"})
+
+
+def test_features_may_share_a_cut_with_a_region_of_a_calibrated_variable(study):
+    settings = small(study) | from_data(study) | {"calibrations": CALIBRATED}
+    settings["regions"]["signal"] = "y > -2 and cc < 0.9"
+    assert study.run(**settings).use == "lr"

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
-from evsel.config.analysis import Analysis
+from evsel.config.analysis import SIGNAL_REGION, Analysis
 from evsel.errors import Problem, listing
 from evsel.events import columns
 from evsel.events.program import Program
@@ -14,11 +14,13 @@ from evsel.expressions.graph import ELEMENTWISE, Node, branches_of
 
 def can_leak(analysis: Analysis) -> bool:
     """Whether `find_leaks` has anything to check."""
-    return bool(analysis.classifiers)
+    return bool(analysis.classifiers or analysis.categories)
 
 
 def find_leaks(analysis: Analysis, program: Program) -> Iterator[Problem]:
     """Features that use a weight or an id, or that tell a background's source region from its target."""
+    decisions = {name: bound.node for name, bound in program.nominal.decisions.items()}
+    yield from dividing_categories(analysis, decisions)
     if not analysis.classifiers:
         return
     values = program.nominal.values
@@ -43,13 +45,26 @@ def find_leaks(analysis: Analysis, program: Program) -> Iterator[Problem]:
     nodes = {feature.node: name for name, feature in features.items()}
     for name, sample in analysis.samples.items():
         for target, source in sample.from_regions.items():
-            cuts = [program.nominal.decisions.get(columns.region(region)) for region in (target, source)]
-            conditions = [set(conjuncts(cut.node)) if cut else set() for cut in cuts]
-            for condition in conditions[0] ^ conditions[1]:
+            for condition in _differences(decisions, target, source):
                 if used := _determining(condition, nodes):
                     yield Problem(
                         ("samples", name, "from_regions", target), tells_regions_apart(used, source, target)
                     )
+
+
+def dividing_categories(analysis: Analysis, decisions: Mapping[str, Node]) -> Iterator[Problem]:
+    """Categories that cut on what tells a background's source from the signal region."""
+    for name, sample in analysis.counted.items():
+        source = sample.from_regions.get(SIGNAL_REGION)
+        telling = list(map(_inputs, _differences(decisions, SIGNAL_REGION, source))) if source else []
+        for category in analysis.categories:
+            node = decisions.get(columns.category(category))
+            if node and any(used and used in telling for used in map(_inputs, _conditions(node))):
+                message = (
+                    f"cuts on what tells {source!r} from 'signal', and the events of {name!r} keep their "
+                    f"values from {source!r}, so their categories would be wrong; use another variable"
+                )
+                yield Problem(("categories", category), message)
 
 
 def tells_regions_apart(features: set[str], source: str, target: str) -> str:
@@ -75,6 +90,30 @@ def conjuncts(node: Node) -> Iterator[Node]:
     else:
         for arg in node.args:
             yield from conjuncts(arg)
+
+
+def _differences(decisions: Mapping[str, Node], *regions: str) -> set[Node]:
+    """The conditions that only one of two regions has. None are known if only one uses a calibration."""
+    first, second = (decisions.get(columns.region(region)) for region in regions)
+    return set(conjuncts(first)) ^ set(conjuncts(second)) if first and second else set()
+
+
+def _conditions(node: Node) -> Iterator[Node]:
+    if node.op not in ("and", "or", "not"):
+        yield node
+    else:
+        for arg in node.args:
+            yield from _conditions(arg)
+
+
+def _inputs(node: Node) -> set[Node]:
+    """The branches, reductions and the like, of which a node is a plain function."""
+    seen, pending = set(), [node]
+    while pending:
+        if (part := pending.pop()) not in seen:
+            seen.add(part)
+            pending += part.args if part.op in ELEMENTWISE else ()
+    return {part for part in seen if part.op not in ELEMENTWISE and not part.is_constant}
 
 
 def _determining(node: Node, features: dict[Node, str]) -> set[str] | None:

@@ -48,9 +48,11 @@ def check_models(settings: Settings) -> list[Problem]:
     ]
     for sample in settings.files if analysis.calibrations else ():
         from evsel.events.calibrated import LateProgram
+        from evsel.events.leaks import dividing_categories
 
         try:
-            LateProgram(recipe_for(settings, sample))
+            late = LateProgram(recipe_for(settings, sample)).decisions
+            problems += dividing_categories(analysis, {name: node for name, (_, node) in late.items()})
         except SettingsError as error:
             problems += error.problems
     return problems

@@ -43,6 +43,7 @@ def conclude(
 ) -> Result:
     """All that depends on the classifiers and the cut."""
     analysis = events.analysis
+    cautions.refuse_separating_fit(events)
     classifiers = {
         name: selection.describe_classifier(events, name, trainings[name], scan, cut)
         for name, (scan, cut) in set_cuts(events).items()

@@ -227,4 +227,6 @@ def _checked(analysis: Analysis) -> list[object]:
     """What the checks for leaking features depend on; they run while the files are bound."""
     sources = [sample.from_regions for sample in analysis.samples.values()]
     regressed = [each.features for each in analysis.calibrations.values()]
-    return [sources, sorted(analysis.all_features), regressed] if analysis.classifiers else []
+    counted = list(analysis.counted) if analysis.categories else []
+    features = [sorted(analysis.all_features), regressed] if analysis.classifiers else []
+    return [sources, counted, features] if counted or features else []

@@ -79,14 +79,9 @@ def about_result(
 def refuse_separating_features(events: Events) -> None:
     """Refuse a feature whose values in a background's source region all lie beside those in its target."""
     analysis = events.analysis
-    simulated = [name for name, sample in analysis.samples.items() if sample.is_simulated]
     for name, sample in analysis.samples.items():
         for target, source in sample.from_regions.items() if analysis.classifiers else ():
-            views = (
-                events.together(simulated, target),
-                events.together([*simulated, *analysis.named("data")], source),
-            )
-            if features := _separating(analysis.all_features, *views):
+            if features := _telling(events, analysis.all_features, target, source):
                 key = ("samples", name, "from_regions", target)
                 raise SettingsError.at(key, tells_regions_apart(set(features), source, target))
 
@@ -100,6 +95,26 @@ def _poorly_known(after: Region) -> Iterator[str]:
             total = after.view(names).weight.sum()
             if not len(weight) or 3**2 * np.square(weight).mean() > 0.5**2 * total:
                 yield f"{name} ({n_events})"
+
+
+def refuse_separating_fit(events: Events) -> None:
+    """The same for the fitted variable, in which the background would have the shape of its source."""
+    fit = events.analysis.fit
+    for name, sample in events.analysis.counted.items():
+        source = sample.from_regions.get(SIGNAL_REGION)
+        if fit and source and _telling(events, [fit.variable], SIGNAL_REGION, source):
+            message = (
+                f"{fit.variable!r} tells {source!r} from 'signal', and the events of {name!r} keep their "
+                f"values from {source!r}, so its shape would be wrong; fit another variable"
+            )
+            raise SettingsError.at(("fit", "variable"), message)
+
+
+def _telling(events: Events, variables: list[str], target: str, source: str) -> list[str]:
+    analysis = events.analysis
+    simulated = [name for name, sample in analysis.samples.items() if sample.is_simulated]
+    in_source = events.together([*simulated, *analysis.named("data")], source)
+    return _separating(variables, events.together(simulated, target), in_source)
 
 
 def _about_cut(
