@@ -10,7 +10,7 @@ from typing import Any
 
 from evsel.config.loader import Settings
 from evsel.errors import EvselError, SettingsError
-from evsel.events.recipe import recipe_for, user_code
+from evsel.events.recipe import all_user_code
 from evsel.records.result import Result
 from evsel.steps.folder import own_folder
 from evsel.steps.plan import PREPARED, checked_settings, make_plan
@@ -61,13 +61,8 @@ def analyse(
 
 
 def _forget_user_modules(settings: Settings) -> None:
-    """Otherwise an edited function would run in its old form, and be cached as the new one."""
-    files = {
-        str(path)
-        for sample in settings.files
-        for path in user_code(recipe_for(settings, sample).definitions)
-        if "site-packages" not in path.parts
-    }
+    """Otherwise an edited function or model would run in its old form, and be cached as the new one."""
+    files = {str(path) for path in all_user_code(settings) if "site-packages" not in path.parts}
     for name, module in list(sys.modules.items()):
         if name != "__main__" and getattr(module, "__dict__", {}).get("__file__") in files:
             del sys.modules[name]

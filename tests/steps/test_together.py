@@ -8,6 +8,8 @@ import pytest
 import uproot
 
 from evsel.reuse.apply import apply
+from evsel.steps.exports.contents import export_sections
+from evsel.steps.plan import checked_settings, make_plan
 from harness import sample
 
 CALIBRATED = {"cc": {"model": "linear", "target": "2 * c", "features": ["c"], "bootstrap": {"replicas": 0}}}
@@ -93,3 +95,35 @@ def test_features_may_share_a_cut_with_a_region_of_a_calibrated_variable(study):
     settings = small(study) | from_data(study) | {"calibrations": CALIBRATED}
     settings["regions"]["signal"] = "y > -2 and cc < 0.9"
     assert study.run(**settings).use == "lr"
+
+
+OWN_MODEL = """
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+
+class Column(ClassifierMixin, BaseEstimator):
+    def fit(self, X, y, sample_weight=None):
+        self.classes_, self.n_features_in_ = np.unique(y), X.shape[1]
+        return self
+
+    def predict_proba(self, X):
+        p = (1 + np.tanh(X[:, {}])) / 2
+        return np.column_stack([1 - p, p])
+"""
+
+
+def test_own_model_is_imported_again_after_an_edit_and_for_an_export(study, monkeypatch):
+    before, settings = list(sys.path), small(study)
+    monkeypatch.setattr(sys, "path", list(before))
+    settings["classifiers"] = settings["classifiers"] | {"own": {"model": "edited_model:Column"}}
+    # x is shifted by 1.5 in the signal, so its AUC is Phi(1.5 / sqrt(2)); y is noise.
+    for column, auc in [("0", 0.856), ("-1", 0.5)]:
+        Path("edited_model.py").write_text(OWN_MODEL.format(column))
+        result = study.run(**settings, export=["onnx"])
+        assert result.classifiers["own"].roc.auc == pytest.approx(auc, abs=0.06)
+
+    # As in the report's own process.
+    del sys.modules["edited_model"]
+    sys.path[:] = before
+    (section,) = export_sections(make_plan(checked_settings(study.config)), result)
+    assert list(section.exports) == ["onnx"]

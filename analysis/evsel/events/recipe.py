@@ -307,6 +307,13 @@ def user_code(definitions: Definitions) -> list[Path]:
     return code_of([define.python for define in defines], [*definitions.folders, *sys.path])
 
 
+def all_user_code(settings: Settings) -> set[Path]:
+    """The files of the user's functions and classifiers."""
+    classes = [each.model for each in settings.analysis.classifiers.values() if each.kind is None]
+    functions = (user_code(recipe_for(settings, name).definitions) for name in settings.files)
+    return set(code_of(classes, settings.folders)).union(*functions)
+
+
 def code_of(import_paths: Iterable[str], folders: Sequence[str]) -> list[Path]:
     """The modules that lie in these folders, and the Python files beside them, which they may import."""
     files: set[Path] = set()

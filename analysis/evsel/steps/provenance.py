@@ -13,7 +13,7 @@ from typing import Any
 from pydantic_core import to_json
 
 from evsel.config.loader import Settings
-from evsel.events.recipe import Recipe, code_of, file_state, recipe_for, user_code
+from evsel.events.recipe import Recipe, all_user_code, file_state, recipe_for
 from evsel.records.provenance import CALIBRATIONS, CUTS, PROVENANCE, Cuts, Input, Provenance, StoredCut
 from evsel.records.result import Result
 from evsel.report.names import distinct_names
@@ -62,10 +62,8 @@ def recorded(plan: Plan, result: Result, folder: Path) -> Iterator[None]:
 
 def other_files(settings: Settings) -> dict[str, str]:
     """The SHA-256 of each file that decides events and holds none."""
-    paths = {path for name in settings.files for path in user_code(recipe_for(settings, name).definitions)}
+    paths = all_user_code(settings)
     paths |= {path for path in map(Path, settings.side_files.values()) if path.is_file()}
-    classes = [each.model for each in settings.analysis.classifiers.values() if each.kind is None]
-    paths.update(code_of(classes, settings.folders))
     return {shown_path(str(path)): file_digest(path) for path in sorted(paths)}
 
 

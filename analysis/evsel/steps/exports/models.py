@@ -63,7 +63,8 @@ def section(plan: Plan, result: Result, events: Events, kinds: Sequence[str]) ->
     files: dict[str, dict[str, bytes]] = {kind: {} for kind in kinds}
     sentences = []
     for name, stem in distinct_names(plan.classifiers).items():
-        models = store.load(plan.classifiers[name] / MODELS, trust=plan.analysis.classifiers[name].trusted)
+        trust = plan.analysis.classifiers[name].trusted
+        models = store.load(plan.classifiers[name] / MODELS, trust=trust, folders=plan.settings.folders)
         for kind in kinds:
             try:
                 written, check = _export(_format(kind), models, events, name, result.classifiers[name].cut)
