@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from evsel.config.analysis import Analysis
+from evsel.config.checks.contents import check_references
 from evsel.config.layers import Layers
 from evsel.config.origins import Origins
 from evsel.config.paths import find_files, locate
 from evsel.config.placeholders import unfilled
-from evsel.config.references import check_references
 from evsel.config.side_files import find_side_files
 from evsel.config.validation import validate
 from evsel.errors import EvselError, Problem

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.stats import ks_2samp
 
 from evsel.arrays import Floats
-from evsel.config.slips import SENTINELS
+from evsel.config.checks.slips import SENTINELS
 from evsel.expressions.momenta import fields_by_part
 from evsel.scaffold import guesses
 from evsel.scaffold.contents import Contents, spelt

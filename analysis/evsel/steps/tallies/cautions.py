@@ -11,8 +11,8 @@ import numpy as np
 
 from evsel.arrays import Floats
 from evsel.config.analysis import SIGNAL_REGION
+from evsel.config.checks.slips import SENTINELS
 from evsel.config.cut import CutSettings
-from evsel.config.slips import SENTINELS
 from evsel.errors import SettingsError, listing
 from evsel.events import columns
 from evsel.events.leaks import tells_regions_apart

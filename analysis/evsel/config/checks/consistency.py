@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterator
 
 from evsel.config.analysis import Analysis
+from evsel.config.checks.names import unknown
 from evsel.config.eras import GOOD_LUMINOSITY
 from evsel.errors import Key, Problem, listing, suggest
 
@@ -14,6 +15,7 @@ def check_consistency(analysis: Analysis) -> list[Problem]:
     """Find what would give a sample the wrong luminosity, or a systematic the wrong samples."""
     problems = list(_eras_of_samples(analysis))
     return [
+        *_touched(analysis),
         *(problems or _samples_of_eras(analysis)),
         *_names(analysis),
         *_alternatives(analysis),
@@ -95,11 +97,24 @@ def _systematics(analysis: Analysis) -> Iterator[Problem]:
                     yield Problem((*key, side), f"no sample {other!r}{suggest(other, alternatives)}")
                 elif other not in alternatives:
                     yield Problem((*key, side), f"{other!r} is no alternative; give it 'replaces: SAMPLE'")
-        if unknown := [era for era in systematic.eras or [] if era not in analysis.eras]:
-            yield from (_unknown_era(analysis, (*key, "eras"), era) for era in unknown)
+        if absent := [era for era in systematic.eras or [] if era not in analysis.eras]:
+            yield from (_unknown_era(analysis, (*key, "eras"), era) for era in absent)
         elif systematic.eras:
             named = analysis.expand(systematic.samples or [])
             if derived := [sample for sample in named if analysis.samples[sample].from_regions]:
                 yield Problem((*key, "eras"), f"{derived[0]!r} is built from the data of all eras; remove it")
             elif named and not analysis.touched_by(systematic):
                 yield Problem((*key, "eras"), f"none of {listing(named)} is of these eras; change one list")
+
+
+def _touched(analysis: Analysis) -> Iterator[Problem]:
+    for name, systematic in analysis.systematics.items():
+        key = ("systematics", name, "samples")
+        known = [*analysis.counted, *analysis.processes]
+        yield from unknown(key, "sample or process", systematic.samples or [], known)
+        for touched in analysis.touched_by(systematic):
+            sample = analysis.samples[touched]
+            if sample.role == "data":
+                yield Problem(key, f"{touched!r} is data, which no systematic touches; remove it")
+            elif sample.from_regions and systematic.scale is None:
+                yield Problem(key, f"{touched!r} is built from data, so only a 'scale' can name it")
