@@ -19,7 +19,7 @@ from evsel.events.sources import open_source
 from evsel.report.names import Names
 from evsel.reuse.diff import setting_differences
 from evsel.reuse.results import Results
-from evsel.steps.plan import deciding_settings
+from evsel.steps.digests import deciding_settings
 from evsel.steps.provenance import other_files
 
 _UNNORMALISED = dict.fromkeys(["cross_section_pb", "sum_of_weights", "expected_yield"])
