@@ -13,7 +13,7 @@ from evsel.errors import EvselError, SettingsError
 from evsel.events.recipe import all_user_code
 from evsel.records.result import Result
 from evsel.steps.folder import own_folder
-from evsel.steps.plan import PREPARED, checked_settings, make_plan
+from evsel.steps.plan import CALIBRATED, checked_settings, make_plan
 from evsel.storage import load
 
 
@@ -39,7 +39,7 @@ def analyse(
     plan = make_plan(settings)
     products = {
         "events": plan.catalogue,
-        **({"prepare": plan.prepared / PREPARED} if plan.prepared else {}),
+        **({"calibrate": plan.calibrated / CALIBRATED} if plan.calibrated else {}),
         **({"reweight": plan.reweighted} if plan.reweighted else {}),
         "train": plan.trained,
         **({"probe": plan.probes} if plan.probes else {}),

@@ -30,10 +30,10 @@ from evsel.learn.fitting import reproducibly
 from evsel.reuse import writing
 from evsel.reuse.matching import for_files, refuse_other_settings
 from evsel.reuse.results import Results
+from evsel.steps.calibrate import write_calibrated
 from evsel.steps.check import check_models
 from evsel.steps.exports.decided import branch_names, decisions
 from evsel.steps.plan import COLUMNS
-from evsel.steps.prepare import write_calibrated
 from evsel.storage import digest
 
 Rows = dict[str, Array]

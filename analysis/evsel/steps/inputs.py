@@ -11,7 +11,7 @@ from evsel.events.scores import Scores
 from evsel.events.views import Events
 from evsel.records.calibration import CalibrationResult
 from evsel.records.training import Training
-from evsel.steps.plan import COLUMNS, PREPARED, SCORES, TABLES, TRAINED, Plan
+from evsel.steps.plan import CALIBRATED, COLUMNS, SCORES, TABLES, TRAINED, Plan
 from evsel.storage import digest, load
 
 
@@ -24,7 +24,7 @@ class Trained:
 
 
 @dataclass(frozen=True)
-class Prepared:
+class Calibrated:
     """What the calibrations' folder holds beside their models. The classifiers take its folds."""
 
     fold_rule: FoldRule
@@ -40,10 +40,10 @@ def open_events(plan: Plan, *, scored: bool = False, reweighted: Path | None = N
     folders = plan.classifiers if scored else {}
     scores = {name: Scores(catalogue, folder / SCORES) for name, folder in folders.items()}
     rule = next((load(Trained, folder / TRAINED).fold_rule for folder in folders.values()), None)
-    if plan.prepared:
-        rule = load(Prepared, plan.prepared / PREPARED).fold_rule
+    if plan.calibrated:
+        rule = load(Calibrated, plan.calibrated / CALIBRATED).fold_rule
     events = Events(
-        plan.analysis, catalogue, TABLES, scores, rule, [plan.prepared / COLUMNS] if plan.prepared else []
+        plan.analysis, catalogue, TABLES, scores, rule, [plan.calibrated / COLUMNS] if plan.calibrated else []
     )
     if root := reweighted or plan.reweighted:
         paths = {name: root / digest(name) for name in plan.analysis.reweight}

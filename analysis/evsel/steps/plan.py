@@ -23,7 +23,7 @@ TABLES = CACHE / "tables"
 PLOTS = CACHE / "plots"
 MODELS, SCORES, TRAINED = "models", "scores", "trained.json"
 """The content of a classifier's folder."""
-PREPARED, COLUMNS = "prepared.json", "columns"
+CALIBRATED, COLUMNS = "calibrated.json", "columns"
 """The content of the calibrations' folder, beside `MODELS`."""
 
 
@@ -35,7 +35,7 @@ class Plan:
     catalogue: Path
     reweighted: Path | None
     """The folder of the factors of `reweight`, if there is any."""
-    prepared: Path | None
+    calibrated: Path | None
     """The folder of the calibrations, if there are any."""
     classifiers: dict[str, Path]
     """A folder for each, with its models and scores."""
@@ -113,7 +113,7 @@ def make_plan(settings: Settings) -> Plan:
     return Plan(
         settings,
         catalogue=records / f"catalogue-{keys.events}.json",
-        prepared=CACHE / "prepared" / keys.calibrated if keys.calibrated else None,
+        calibrated=CACHE / "calibrated" / keys.calibrated if keys.calibrated else None,
         reweighted=CACHE / "reweighted" / keys.reweighted if keys.reweighted else None,
         classifiers=classifiers,
         trained=records / f"trained-{digest(sorted(classifiers.values()))}",

@@ -19,7 +19,7 @@ def run(plan: Plan, *, cores: int) -> None:
     shutil.rmtree(plan.published.parent, ignore_errors=True)
     models = {name: folder / MODELS for name, folder in plan.classifiers.items()}
     calibrations = {
-        name: plan.prepared / MODELS / name for name in plan.analysis.calibrations if plan.prepared
+        name: plan.calibrated / MODELS / name for name in plan.analysis.calibrations if plan.calibrated
     }
     with recorded(plan, result, plan.results):
         publish(

@@ -13,8 +13,8 @@ from evsel.records.counts import Correlations
 from evsel.records.result import Survey
 from evsel.stats.binning import thinned
 from evsel.stats.correlation import correlation_matrix
-from evsel.steps.inputs import Prepared, open_events
-from evsel.steps.plan import PREPARED, Plan
+from evsel.steps.inputs import Calibrated, open_events
+from evsel.steps.plan import CALIBRATED, Plan
 from evsel.steps.tallies import cautions
 from evsel.steps.tallies.calibrations import about_calibrations, with_outside
 from evsel.steps.tallies.cutflow import cutflow
@@ -33,8 +33,8 @@ def run(plan: Plan, *, cores: int) -> None:
     if events.scores:
         set_cuts(events)
     found = survey(events)
-    if plan.prepared:
-        calibrations = with_outside(events, load(Prepared, plan.prepared / PREPARED).calibrations)
+    if plan.calibrated:
+        calibrations = with_outside(events, load(Calibrated, plan.calibrated / CALIBRATED).calibrations)
         warnings = [*found.warnings, *about_calibrations(calibrations)]
         found = replace(found, calibrations=calibrations, warnings=warnings)
     save(found, plan.survey)

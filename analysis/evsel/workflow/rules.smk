@@ -1,7 +1,7 @@
 # The rules of an evsel analysis. Every output's name holds a digest of what it depends on, so the
 # rules need no params: Snakemake sees a change as a missing file.
 
-from evsel.steps.plan import PREPARED, toy_files
+from evsel.steps.plan import CALIBRATED, toy_files
 from evsel.storage import code_version
 from evsel.workflow.spreading import OUTCOME, local_cores, outcomes
 from evsel.workflow.start import cancel_timers, start
@@ -9,8 +9,8 @@ from evsel.workflow.terminal import show_headline, show_mistakes
 
 PLAN, STEP = start(workflow)
 CORES = local_cores(workflow)
-CALIBRATED = PLAN.prepared / PREPARED if PLAN.prepared else PLAN.catalogue
-READY = PLAN.reweighted or CALIBRATED
+BEFORE_REWEIGHTING = PLAN.calibrated / CALIBRATED if PLAN.calibrated else PLAN.catalogue
+READY = PLAN.reweighted or BEFORE_REWEIGHTING
 TRAINED = [PLAN.trained] if PLAN.classifiers else []
 
 # On one machine, the survey and its plots run beside the training and fill the time that it leaves
@@ -79,7 +79,7 @@ if PLAN.reweighted:
 
     rule reweight:
         input:
-            CALIBRATED,
+            BEFORE_REWEIGHTING,
         output:
             directory(PLAN.reweighted),
         threads: CORES
@@ -89,18 +89,18 @@ if PLAN.reweighted:
             "{STEP} reweight {threads}"
 
 
-if PLAN.prepared:
+if PLAN.calibrated:
 
-    rule prepare:
+    rule calibrate:
         input:
             PLAN.catalogue,
         output:
-            CALIBRATED,
+            BEFORE_REWEIGHTING,
         threads: CORES
         message:
             "Calibrating"
         shell:
-            "{STEP} prepare {threads}"
+            "{STEP} calibrate {threads}"
 
 
 rule train:

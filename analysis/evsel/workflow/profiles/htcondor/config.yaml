@@ -19,7 +19,7 @@ default-resources:
 set-threads:                  # other rules take one, and conclude two
   train: 8
   probe: 8
-  prepare: 4
+  calibrate: 4
   reweight: 4
   explore: 4
   draw: 4

@@ -18,7 +18,7 @@ default-resources:            # memory in MB, run time in minutes
 set-threads:                  # other rules take one, and conclude two
   train: 8
   probe: 8
-  prepare: 4
+  calibrate: 4
   reweight: 4
   explore: 4
   draw: 4

@@ -25,28 +25,28 @@ from evsel.learn.search import searched
 from evsel.learn.training import train
 from evsel.records.calibration import CalibrationResult
 from evsel.steps.check import check_models
-from evsel.steps.inputs import Prepared
-from evsel.steps.plan import COLUMNS, MODELS, PREPARED, TABLES, Plan
+from evsel.steps.inputs import Calibrated
+from evsel.steps.plan import CALIBRATED, COLUMNS, MODELS, TABLES, Plan
 from evsel.steps.training_sets import fold_rule, task_of, training_set
 from evsel.storage import atomically, load, save
 
 
 def run(plan: Plan, *, cores: int) -> None:
-    """Fill the plan's folder `prepared`."""
-    assert plan.prepared is not None
+    """Fill the plan's folder `calibrated`."""
+    assert plan.calibrated is not None
     if problems := check_models(plan.settings):
         raise SettingsError(problems)
     events = Events(plan.analysis, load(Catalogue, plan.catalogue), TABLES)
     events.fixed_factors = {}
     # Regions can depend on calibrations, so neither the folds nor the weights depend on regions.
     rule = events.fold_rule = fold_rule(events, columns.PRESELECTION)
-    with atomically(plan.prepared) as folder:
+    with atomically(plan.calibrated) as folder:
         models, results = {}, {}
         for name in plan.analysis.calibrations:
             with blaming(("calibrations", name), EvselError):
                 models[name], results[name] = _calibrate(plan, events, name, folder / MODELS / name, cores)
         write_calibrated(plan.settings, events.shelf, rule, models, folder / COLUMNS, cores=cores)
-        save(Prepared(rule, results), folder / PREPARED)
+        save(Calibrated(rule, results), folder / CALIBRATED)
 
 
 def write_calibrated(
