@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import uproot
 
-from evsel.events.sums import ExactSums
+from evsel.events.reading.sums import ExactSums
 from harness import count, flow, sample
 
 RUNS = {"tree": "Runs", "branch": "genEventSumw"}

@@ -12,7 +12,7 @@ import pytest
 import uproot
 from sklearn.metrics import roc_auc_score
 
-from evsel.events.sums import ExactSums
+from evsel.events.reading.sums import ExactSums
 from harness import LOGISTIC, count, flow, sample
 
 

@@ -95,7 +95,7 @@ def test_an_upgrade_reruns_what_the_library_touches(study, upgraded, is_new, n_r
         first.write_text(first.read_text().replace(evsel.__version__, "99.0"))
     look = """
 from pathlib import Path
-from evsel.events.reading import Reader
+from evsel.events.reading.reader import Reader
 from evsel.steps.plan import TABLES, checked_settings, make_plan
 plan = make_plan(checked_settings(Path("analysis.yaml")))
 missing = [not path.exists() for path in (plan.catalogue, plan.survey, plan.result)]

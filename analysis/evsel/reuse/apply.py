@@ -20,8 +20,8 @@ from evsel.config.paths import find_files, is_url
 from evsel.errors import EvselError, SettingsError, listing
 from evsel.events import columns
 from evsel.events.catalogue import Catalogue, build_catalogue
-from evsel.events.checking import File
-from evsel.events.reading import Reader
+from evsel.events.reading.checking import File
+from evsel.events.reading.reader import Reader
 from evsel.events.recipe import recipe_for
 from evsel.events.scores import Scores, Shelf, write_scores
 from evsel.events.view import Part, View

@@ -16,11 +16,11 @@ import uproot
 
 from evsel.arrays import Array, Integers
 from evsel.errors import EvselError, suggest
-from evsel.events.checking import Opened
 from evsel.events.columns import ENTRY
 from evsel.events.formats.source import Source
-from evsel.events.schedule import spans
-from evsel.events.segments import Segment, Segments
+from evsel.events.reading.checking import Opened
+from evsel.events.reading.schedule import spans
+from evsel.events.reading.segments import Segment, Segments
 from evsel.expressions.frame import Frame
 from evsel.expressions.schema import Branch
 from evsel.expressions.syntax import ExpressionError

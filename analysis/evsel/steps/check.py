@@ -15,7 +15,7 @@ from evsel.learn.models import check_model
 def find_problems(settings: Settings, *, cores: int) -> list[Problem]:
     """Check the settings, every input file's branches, the classifiers' parameters and the labels."""
     # Training checks its models without the cost of importing the readers.
-    from evsel.events.checking import Checker, File
+    from evsel.events.reading.checking import Checker, File
     from evsel.report.look import check_look
 
     files = [
@@ -48,7 +48,7 @@ def check_models(settings: Settings) -> list[Problem]:
     ]
     for sample in settings.files if analysis.calibrations else ():
         from evsel.events.calibrated import LateProgram
-        from evsel.events.leaks import dividing_categories
+        from evsel.events.reading.leaks import dividing_categories
 
         try:
             late = LateProgram(recipe_for(settings, sample)).decisions

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections import defaultdict
 
 from evsel.errors import EvselError, SettingsError
-from evsel.events.batches import Batch, batch_path, outcome_path
 from evsel.events.catalogue import Catalogue, build_catalogue
-from evsel.events.checking import File
-from evsel.events.leaks import can_leak
 from evsel.events.normalisation import refuse_uncertified
-from evsel.events.reading import Outcome, Reader
+from evsel.events.reading.batches import Batch, batch_path, outcome_path
+from evsel.events.reading.checking import File
+from evsel.events.reading.leaks import can_leak
+from evsel.events.reading.reader import Outcome, Reader
 from evsel.steps.plan import TABLES, Plan, make_plan
 from evsel.storage import load, save
 

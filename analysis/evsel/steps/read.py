@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from evsel.errors import SettingsError
-from evsel.events.batches import Batch, batch_path, make_batches, outcome_path
-from evsel.events.reading import Reader
+from evsel.events.reading.batches import Batch, batch_path, make_batches, outcome_path
+from evsel.events.reading.reader import Reader
 from evsel.events.recipe import file_state
 from evsel.steps.events import refuse_change
 from evsel.steps.plan import TABLES, Plan

@@ -15,7 +15,7 @@ from evsel.config.checks.slips import SENTINELS
 from evsel.config.cut import CutSettings
 from evsel.errors import SettingsError, listing
 from evsel.events import columns
-from evsel.events.leaks import tells_regions_apart
+from evsel.events.reading.leaks import tells_regions_apart
 from evsel.events.view import View
 from evsel.events.views import Events
 from evsel.records.selection import ClassifierResult

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from evsel.events.checking import File
+from evsel.events.reading.checking import File
 from evsel.events.recipe import file_state
 from evsel.events.sources import is_divisible
 

@@ -17,10 +17,10 @@ from evsel.errors import SettingsError, blaming
 from evsel.events import columns
 from evsel.events.envelopes import member_factors, total_of
 from evsel.events.hashing import event_keys
-from evsel.events.program import Bound, Program, Variant
+from evsel.events.reading.program import Bound, Program, Variant
+from evsel.events.reading.segments import Segment, Segments
+from evsel.events.reading.sums import ExactSums
 from evsel.events.recipe import GENERATOR_WEIGHT, Variation
-from evsel.events.segments import Segment, Segments
-from evsel.events.sums import ExactSums
 from evsel.expressions.frame import Frame
 from evsel.expressions.syntax import ExpressionError
 from evsel.expressions.values import Column

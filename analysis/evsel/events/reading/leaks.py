@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from evsel.config.analysis import SIGNAL_REGION, Analysis
 from evsel.errors import Problem, listing
 from evsel.events import columns
-from evsel.events.program import Program
+from evsel.events.reading.program import Program
 from evsel.events.recipe import GENERATOR_WEIGHT
 from evsel.expressions.graph import ELEMENTWISE, Node, branches_of
 

@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from evsel.events.checking import File
-from evsel.events.schedule import Share, schedule
+from evsel.events.reading.checking import File
+from evsel.events.reading.schedule import Share, schedule
 from evsel.events.sources import is_divisible
 from evsel.storage import digest
 

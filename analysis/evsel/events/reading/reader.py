@@ -12,11 +12,11 @@ from pathlib import Path
 from evsel.config.loader import Settings
 from evsel.errors import EvselError, Problem, SettingsError
 from evsel.events import columns
-from evsel.events.bookkeeping import Bookkeeping
-from evsel.events.checking import Checker, File, Opened
-from evsel.events.schedule import Share, schedule, spans
-from evsel.events.segments import Segment
-from evsel.events.selection import Selected, Tally, select
+from evsel.events.reading.bookkeeping import Bookkeeping
+from evsel.events.reading.checking import Checker, File, Opened
+from evsel.events.reading.schedule import Share, schedule, spans
+from evsel.events.reading.segments import Segment
+from evsel.events.reading.selection import Selected, Tally, select
 from evsel.events.tables import Piece, Sidecar, cutflow_counts, write_table
 from evsel.parallel import in_processes
 from evsel.storage import digest, load, save

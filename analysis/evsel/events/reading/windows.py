@@ -12,8 +12,8 @@ from evsel.config.analysis import Analysis
 from evsel.config.backgrounds import Sidebands
 from evsel.errors import Problem
 from evsel.events import columns
-from evsel.events.leaks import conjuncts
-from evsel.events.program import Program
+from evsel.events.reading.leaks import conjuncts
+from evsel.events.reading.program import Program
 from evsel.expressions.graph import Node, branches_of
 
 _MEND = "make the ranges and the region's cut the same"

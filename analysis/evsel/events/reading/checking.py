@@ -11,14 +11,14 @@ from typing import NamedTuple
 
 from evsel.config.loader import Settings, without_echoes
 from evsel.errors import Key, Problem, SettingsError, listing, spell_key
-from evsel.events.bookkeeping import Bookkeeping, read_bookkeeping
 from evsel.events.formats.source import FileError, Source, TreeError
-from evsel.events.friends import WithFriends
-from evsel.events.leaks import find_leaks
-from evsel.events.program import Program, bind_program
+from evsel.events.reading.bookkeeping import Bookkeeping, read_bookkeeping
+from evsel.events.reading.friends import WithFriends
+from evsel.events.reading.leaks import find_leaks
+from evsel.events.reading.program import Program, bind_program
+from evsel.events.reading.windows import find_wrong_windows
 from evsel.events.recipe import recipe_for
 from evsel.events.sources import open_source
-from evsel.events.windows import find_wrong_windows
 from evsel.expressions.graph import branches_of
 from evsel.expressions.syntax import ExpressionError
 from evsel.parallel import in_processes
