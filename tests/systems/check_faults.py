@@ -6,7 +6,6 @@ import shutil
 import signal
 import subprocess
 import time
-from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -24,17 +23,29 @@ def calm(study):
     return time.monotonic() - began
 
 
+def run_or_kill(config, folder, moment, kill):
+    """The seconds that the run took, or None if it was killed."""
+    began = time.monotonic()
+    with Path("log").open("w") as log, start(config, folder, stderr=log) as run:
+        try:
+            assert run.wait(moment) == 0
+        except subprocess.TimeoutExpired:
+            kill(run.pid, signal.SIGKILL)
+    return None if run.returncode else time.monotonic() - began
+
+
 def test_twenty_kills(study, calm):
     """One at a random moment of each twentieth of the run. Every third spares the running steps."""
-    rng = random.Random(1)
+    rng, seconds = random.Random(1), calm
     for number in range(20):
-        folder, moment = f"killed{number}", (number + rng.random()) / 20 * calm
-        with open("log", "w") as log, start(study.config, folder, stderr=log) as run:  # noqa: PTH123
-            with suppress(subprocess.TimeoutExpired):
-                run.wait(moment)
-            if run.poll() is None:
-                (os.killpg if number % 3 else os.kill)(run.pid, signal.SIGKILL)
-        print(f"{moment:5.1f} s, status {run.returncode}:", *Path("log").read_text().splitlines()[-1:])
+        folder, share = f"killed{number}", (number + rng.random()) / 20
+        # A run that ends before its moment was not killed. It is made again, by the time that it took.
+        while took := run_or_kill(
+            study.config, folder, share * seconds, os.killpg if number % 3 else os.kill
+        ):
+            seconds = min(took, 0.95 * seconds)
+            shutil.rmtree(folder)
+        print(f"killed at {share * seconds:4.1f} s:", *Path("log").read_text().splitlines()[-1:])
         status, messages = finish(study.config, folder)
         assert status == 0, messages
         assert contents(folder) == contents("calm")
