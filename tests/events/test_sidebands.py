@@ -146,3 +146,13 @@ def test_unblinding_shows_the_peak_and_changes_no_fit(study):
     assert [n is None for n in blinded.excess] == [120 <= low < 130 for low, _ in blinded.bins]
     assert shown.excess == [np.count_nonzero((low <= mass) & (mass < high)) for low, high in shown.bins]
     assert sum(shown.signal) == pytest.approx(98.8, abs=1)  # within 2.5 standard deviations of the peak
+
+
+def test_edited_window_is_checked_though_no_file_is_read_again(study):
+    settings = peak(study, falling(np.random.default_rng(1), 3000))
+    study.table("sig.parquet", m=np.linspace(124, 126, 50), x=np.ones(50))
+    settings["regions"] = REGIONS | {"signal": "121 < m < 130"}
+    settings["samples"]["continuum"]["factor"]["into"] = [121, 130]
+    study.run(**settings)
+    settings["samples"]["continuum"]["factor"]["into"] = [120, 130]
+    assert "'into' includes m from 120 to 121" in study.error(**settings)

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from evsel.config.analysis import Analysis
+from evsel.config.backgrounds import Sidebands
 from evsel.config.classifiers import FoldsBy
 from evsel.config.eras import GOOD_LUMINOSITY, Era
 from evsel.config.friends import Friend
@@ -209,6 +210,17 @@ def _with_calibrations(recipe: Recipe, analysis: Analysis) -> Recipe:
         factors=factors,
         late=late,
     )
+
+
+def checked_on_opening(analysis: Analysis) -> list[object]:
+    """The settings beyond the recipes that the checks of an opened file depend on; empty if none apply."""
+    sources = [
+        [name, sample.from_regions, sample.is_counted, isinstance(sample.factor, Sidebands) and sample.factor]
+        for name, sample in analysis.samples.items()
+        if sample.from_regions
+    ]
+    regressed = [each.features for each in analysis.calibrations.values()]
+    return [*sources, *([sorted(analysis.all_features), regressed] if analysis.classifiers else [])]
 
 
 def file_state(path: str) -> tuple[str, int, int, int]:

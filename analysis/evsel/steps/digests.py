@@ -14,7 +14,7 @@ from evsel.config.analysis import Analysis
 from evsel.config.classifiers import Learning
 from evsel.config.explore import needs_scores
 from evsel.config.loader import Settings
-from evsel.events.recipe import code_of, recipe_for
+from evsel.events.recipe import checked_on_opening, code_of, recipe_for
 from evsel.storage import code_version, digest, file_digest
 
 _LOOK: dict[str, Any] = {
@@ -56,7 +56,7 @@ def deciding_settings(analysis: Analysis) -> dict[str, Any]:
 def digests_of(settings: Settings, generated: Collection[str]) -> Digests:
     """Name every product. The files that are `generated` need not exist yet."""
     analysis = settings.analysis
-    events = digest(code_version(), _inputs(settings, generated), analysis.toys, _checked(analysis))
+    events = digest(code_version(), _inputs(settings, generated), analysis.toys, checked_on_opening(analysis))
 
     def without(ignored: Collection[str]) -> str:
         return digest(events, analysis.model_dump(exclude=_LOOK | dict.fromkeys(ignored, True)))
@@ -115,12 +115,3 @@ def _learning(settings: Settings, model: Learning) -> list[object]:
 def _listed(analysis: Analysis) -> list[object]:
     """What the survey takes from the classifiers."""
     return [bool(analysis.classifiers), analysis.blinding, analysis.all_features, analysis.plotted]
-
-
-def _checked(analysis: Analysis) -> list[object]:
-    """What the checks for leaking features depend on; they run while the files are bound."""
-    sources = [sample.from_regions for sample in analysis.samples.values()]
-    regressed = [each.features for each in analysis.calibrations.values()]
-    counted = list(analysis.counted) if analysis.categories else []
-    features = [sorted(analysis.all_features), regressed] if analysis.classifiers else []
-    return [sources, counted, features] if counted or features else []

@@ -9,8 +9,8 @@ from evsel.events.catalogue import Catalogue, build_catalogue
 from evsel.events.normalisation import refuse_uncertified
 from evsel.events.reading.batches import Batch, batch_path, outcome_path
 from evsel.events.reading.checking import File
-from evsel.events.reading.leaks import can_leak
 from evsel.events.reading.reader import Outcome, Reader
+from evsel.events.recipe import checked_on_opening
 from evsel.steps.plan import TABLES, Plan, make_plan
 from evsel.storage import load, save
 
@@ -22,7 +22,7 @@ def run(plan: Plan, *, cores: int) -> None:
         _join_shares(reader, load(list[str], plan.batches))
     unread = {file.sample for file in reader.missing()}
     catalogue = build_catalogue(plan.analysis, reader.read(cores=cores), TABLES)
-    if can_leak(plan.analysis):
+    if checked_on_opening(plan.analysis):
         _check_cached(reader, catalogue, unread)
     for name in plan.analysis.named("data") if plan.analysis.certifies_data else ():
         refuse_uncertified(plan.analysis, name, catalogue.samples[name])
@@ -40,7 +40,7 @@ def refuse_change(found: object, planned: object) -> None:
 
 
 def _check_cached(reader: Reader, catalogue: Catalogue, just_read: set[str]) -> None:
-    """Leaks show when a file is opened, and tables stay valid when a stored variable becomes a feature."""
+    """Some mistakes show only when a file is opened, yet the edit that makes them leaves its tables valid."""
     files = {
         name: File(name, file.path)
         for name, tables in catalogue.samples.items()

@@ -12,11 +12,6 @@ from evsel.events.recipe import GENERATOR_WEIGHT
 from evsel.expressions.graph import ELEMENTWISE, Node, branches_of
 
 
-def can_leak(analysis: Analysis) -> bool:
-    """Whether `find_leaks` has anything to check."""
-    return bool(analysis.classifiers or analysis.categories)
-
-
 def find_leaks(analysis: Analysis, program: Program) -> Iterator[Problem]:
     """Features that use a weight or an id, or that tell a background's source region from its target."""
     decisions = {name: bound.node for name, bound in program.nominal.decisions.items()}
