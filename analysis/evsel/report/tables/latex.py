@@ -13,7 +13,7 @@ from evsel.report.tables.model import Named, Shown, Table
 
 # What fits the text block of an A4 page. A wider table is set smaller, and then split into several.
 _MOST_CHARACTERS = 86
-_MOST_SMALL_CHARACTERS = 115
+_MOST_SMALL_CHARACTERS = 107
 _MOST_ROWS = 44
 _WRAP_AT = 36
 
@@ -91,6 +91,8 @@ def _cell(cell: Shown) -> str:
 
 def _length(cell: Shown) -> int:
     """About how many digits wide a cell is. Unequal errors stand above each other."""
+    if isinstance(cell, Named):
+        return len(re.sub(r"\\[a-zA-Z]+", "x", cell.label).translate(dict.fromkeys(b"${}_^")))
     return len(str(replace(cell, down=cell.up) if isinstance(cell, Rounded) else cell))
 
 
