@@ -18,6 +18,8 @@ from evsel.report.names import Names, distinct_names
 from evsel.report.sections.model import Block, Heading, Section
 from evsel.report.tables.model import Cell, Column, Measured, Table
 
+_TOWERS = 5
+"""A signal this many times the background would flatten the sidebands on a linear axis."""
 _ERRORS = [Column("Systematic error", "systematic", "number", 2)]
 
 
@@ -191,6 +193,7 @@ def _sideband_plot(fit: SidebandFit, analysis: Analysis, names: Names) -> Plot:
         f"Events / {axis.unit}" if axis.unit else "Events per unit",
         series,
         ends,
+        log_y=max(fit.signal or [0]) > _TOWERS * max(fit.fitted) > 0,
         x_marks=factor.into,
         notes=notes,
     )
