@@ -65,12 +65,13 @@ def with_interval(fraction: Fraction, scale: float = 1) -> Rounded:
 def significant(value: float, digits: int = 3) -> Rounded:
     """Round a value that has no error, but never beyond its units.
 
-    >>> print(significant(0.012345), significant(12345.6), significant(2.5e-9, 2))
-    0.0123 12346 2.5×10⁻⁹
+    >>> print(significant(0.012345), significant(12345.6), significant(9.97e-9, 2))
+    0.0123 12346 1.0×10⁻⁸
     """
     if value == 0:
         return Rounded("0")
-    exponent, place = _exponent(abs(value)), _magnitude(value, digits) - digits + 1
+    magnitude = _magnitude(value, digits)
+    exponent, place = _exponent(abs(value)) and magnitude, magnitude - digits + 1
     return Rounded(_digits(value, place if exponent else min(place, 0), exponent), exponent=exponent)
 
 
