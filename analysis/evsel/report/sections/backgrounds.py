@@ -187,13 +187,16 @@ def _sideband_plot(fit: SidebandFit, analysis: Analysis, names: Names) -> Plot:
     notes = [name_label(f"{fit.region}, {fit.stage} the cut" if analysis.classifiers else fit.region)]
     notes += ["Window blinded"] * (None in fit.excess)
     notes += [] if fit.p_value is None else [f"p = {fit.p_value:.2g}"]
+    peak, level = (
+        max(filter(None, density(each)), default=0) if each else 0 for each in (fit.signal, fit.fitted)
+    )
     ends = fit.bins[0][0], fit.bins[-1][1]
     curves = Curves(
         axis.title,
         f"Events / {axis.unit}" if axis.unit else "Events per unit",
         series,
         ends,
-        log_y=max(fit.signal or [0]) > _TOWERS * max(fit.fitted) > 0,
+        log_y=peak > _TOWERS * level > 0,
         x_marks=factor.into,
         notes=notes,
     )
