@@ -127,3 +127,10 @@ def test_own_model_is_imported_again_after_an_edit_and_for_an_export(study, monk
     sys.path[:] = before
     (section,) = export_sections(make_plan(checked_settings(study.config)), result)
     assert list(section.exports) == ["onnx"]
+
+
+def test_era_cannot_repeat_a_weight_under_another_name(study):
+    samples = {"bkg": sample("background", study.tree("a.root", w=[2.0]), era="early")}
+    eras = {"early": {"luminosity_inv_fb": 1, "weights": {"pu": "w"}}}
+    message = study.error(samples=samples, eras=eras, weights={"pileup": "w"})
+    assert "eras.early.weights.pu: 'w' is already applied as 'pileup'" in message

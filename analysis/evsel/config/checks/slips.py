@@ -23,9 +23,15 @@ def _repeated_weights(analysis: Analysis) -> Iterator[Problem]:
         if not sample.is_simulated:
             continue
         seen = {sample.generator_weight or analysis.generator_weight: "generator_weight"}
-        for weight, text in (analysis.weights | sample.weights).items():
+        era = analysis.eras.get(sample.era or "")
+        blocks: dict[Key, dict[str, str]] = {
+            (): analysis.weights,
+            ("eras", sample.era or ""): era.weights if era else {},
+            ("samples", name): sample.weights,
+        }
+        weights = {weight: (key, text) for key, block in blocks.items() for weight, text in block.items()}
+        for weight, (owner, text) in weights.items():
             if text in seen and not _NUMBER.fullmatch(text):
-                owner: Key = ("samples", name) if weight in sample.weights else ()
                 message = f"{text!r} is already applied as {seen[text]!r}, and would count twice; remove one"
                 yield Problem((*owner, "weights", weight), message)
             seen.setdefault(text, weight)
