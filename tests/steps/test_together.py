@@ -134,3 +134,9 @@ def test_era_cannot_repeat_a_weight_under_another_name(study):
     eras = {"early": {"luminosity_inv_fb": 1, "weights": {"pu": "w"}}}
     message = study.error(samples=samples, eras=eras, weights={"pileup": "w"})
     assert "eras.early.weights.pu: 'w' is already applied as 'pileup'" in message
+
+
+def test_blind_cannot_cut_on_what_tells_a_source_from_the_signal_region(study):
+    assert "blind: cuts on what tells 'other' from 'signal'" in study.error(
+        **from_data(study), blind="c < 0.25"
+    )

@@ -48,11 +48,11 @@ def check_models(settings: Settings) -> list[Problem]:
     ]
     for sample in settings.files if analysis.calibrations else ():
         from evsel.events.calibrated import LateProgram
-        from evsel.events.reading.leaks import dividing_categories
+        from evsel.events.reading.leaks import dividing_cuts
 
         try:
             late = LateProgram(recipe_for(settings, sample)).decisions
-            problems += dividing_categories(analysis, {name: node for name, (_, node) in late.items()})
+            problems += dividing_cuts(analysis, {name: node for name, (_, node) in late.items()})
         except SettingsError as error:
             problems += error.problems
     return problems

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 
 from evsel.config.analysis import SIGNAL_REGION, Analysis
-from evsel.errors import Problem, listing
+from evsel.errors import Key, Problem, listing
 from evsel.events import columns
 from evsel.events.reading.program import Program
 from evsel.events.recipe import GENERATOR_WEIGHT
@@ -15,7 +15,7 @@ from evsel.expressions.graph import ELEMENTWISE, Node, branches_of
 def find_leaks(analysis: Analysis, program: Program) -> Iterator[Problem]:
     """Features that use a weight or an id, or that tell a background's source region from its target."""
     decisions = {name: bound.node for name, bound in program.nominal.decisions.items()}
-    yield from dividing_categories(analysis, decisions)
+    yield from dividing_cuts(analysis, decisions)
     if not analysis.classifiers:
         return
     values = program.nominal.values
@@ -47,19 +47,21 @@ def find_leaks(analysis: Analysis, program: Program) -> Iterator[Problem]:
                     )
 
 
-def dividing_categories(analysis: Analysis, decisions: Mapping[str, Node]) -> Iterator[Problem]:
-    """Categories that cut on what tells a background's source from the signal region."""
+def dividing_cuts(analysis: Analysis, decisions: Mapping[str, Node]) -> Iterator[Problem]:
+    """Categories, or a `blind`, that cut on what tells a background's source from the signal region."""
+    cuts: dict[Key, str] = {("categories", name): columns.category(name) for name in analysis.categories}
+    cuts[("blind",)] = columns.BLIND
     for name, sample in analysis.counted.items():
         source = sample.from_regions.get(SIGNAL_REGION)
         telling = list(map(_inputs, _differences(decisions, SIGNAL_REGION, source))) if source else []
-        for category in analysis.categories:
-            node = decisions.get(columns.category(category))
+        for key, column in cuts.items():
+            node = decisions.get(column)
             if node and any(used and used in telling for used in map(_inputs, _conditions(node))):
                 message = (
                     f"cuts on what tells {source!r} from 'signal', and the events of {name!r} keep their "
-                    f"values from {source!r}, so their categories would be wrong; use another variable"
+                    f"values from {source!r}, so it would divide them wrongly; use another variable"
                 )
-                yield Problem(("categories", category), message)
+                yield Problem(key, message)
 
 
 def tells_regions_apart(features: set[str], source: str, target: str) -> str:
