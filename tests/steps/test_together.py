@@ -140,3 +140,11 @@ def test_blind_cannot_cut_on_what_tells_a_source_from_the_signal_region(study):
     assert "blind: cuts on what tells 'other' from 'signal'" in study.error(
         **from_data(study), blind="c < 0.25"
     )
+
+
+@pytest.mark.parametrize(("control", "is_named"), [("c > 0.1", True), ("c >= 0.6", False)])
+def test_normalising_region_that_overlaps_the_signal_region_is_named(study, control, is_named):
+    samples = small(study)["samples"]
+    samples["bkg"]["normalise_in"] = "control"
+    result = study.run(samples=samples, regions={"signal": "c < 0.6", "control": control}, blind="none")
+    assert any("'control' shares data with 'signal'" in each for each in result.warnings) == is_named

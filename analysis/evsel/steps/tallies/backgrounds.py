@@ -9,8 +9,9 @@ from collections.abc import Callable, Iterator, Mapping
 import numpy as np
 
 from evsel.config.analysis import SIGNAL_REGION, Analysis
-from evsel.config.estimates import normalised_in, normalising_regions
+from evsel.config.estimates import defined_by, normalised_in, normalising_regions
 from evsel.config.samples import Ratio
+from evsel.events import columns
 from evsel.events.derived import has_leak, ratio, ratio_variation
 from evsel.events.recipe import Variation
 from evsel.events.variations import uncertainties
@@ -52,6 +53,7 @@ def about_backgrounds(events: Events, backgrounds: Backgrounds | None) -> Iterat
     if backgrounds is None:
         return
     analysis = events.analysis
+    yield from _used_twice(events)
     for name, reweighted in backgrounds.reweightings.items():
         yield from _about_reweighting(events, name, reweighted)
     for region, each in backgrounds.factors.items():
@@ -79,6 +81,22 @@ def about_backgrounds(events: Events, backgrounds: Backgrounds | None) -> Iterat
             yield (
                 f"{name!r} subtracts signal at its nominal strength, which the measurement does not vary; "
                 "leave the signal out of 'subtract', and the measurement corrects for it."
+            )
+
+
+def _used_twice(events: Events) -> Iterator[str]:
+    """Regions may overlap the signal region where nothing of it is blinded."""
+    analysis = events.analysis
+    if SIGNAL_REGION not in analysis.all_regions:
+        return
+    data = events.together(analysis.named("data"), SIGNAL_REGION)
+    matched = [*normalising_regions(analysis), *(each.region for each in analysis.reweight.values())]
+    for region in analysis.all_regions:
+        is_used = region in matched or defined_by(analysis, region)
+        if is_used and (data.column(columns.region(region), np.uint8) == columns.PASSES).any():
+            yield (
+                f"{region!r} shares data with 'signal' and also fixes its background, which pulls the "
+                "prediction towards the data and makes the errors wrong; make the regions exclusive."
             )
 
 
