@@ -148,3 +148,15 @@ def test_normalising_region_that_overlaps_the_signal_region_is_named(study, cont
     samples["bkg"]["normalise_in"] = "control"
     result = study.run(samples=samples, regions={"signal": "c < 0.6", "control": control}, blind="none")
     assert any("'control' shares data with 'signal'" in each for each in result.warnings) == is_named
+
+
+def test_trigger_of_each_data_sample_loses_no_shared_event(study):
+    muons = study.tree("muons.root", event=[1, 2], mu=[1, 0], el=[0, 1])
+    electrons = study.tree("electrons.root", event=[1, 2, 3], mu=[1, 0, 0], el=[0, 1, 1])
+    triggers = {muons: "mu == 1", electrons: "el == 1"}
+    samples = {file[:-5]: sample("data", file, define={"fired": cut}) for file, cut in triggers.items()}
+    message = study.error(samples=samples, event_id="event", preselection={"trigger": "fired"})
+    assert "samples.electrons: has preselected events whose copies in 'muons' fail" in message
+
+    samples = {file[:-5]: sample("data", file, where=cut) for file, cut in triggers.items()}
+    assert study.run(samples=samples, event_id="event").regions["signal"].before.data.n_events == 3

@@ -142,11 +142,14 @@ def _mark_copies(
         for part in parts
     ]
     owner = np.repeat(np.arange(len(data)), [len(rows) for rows in suspects])
-    is_copy = owner != _first_owner(ids, owner)
+    kept = _first_row(ids, owner)
+    is_copy = owner != owner[kept]
+    stages = [each.column(columns.STAGE)[rows] for each, rows in zip(ledgers, suspects, strict=True)]
+    _refuse_lost(analysis, [name for name, _ in data], owner, kept, np.concatenate(stages))
     for number, (name, file) in enumerate(data):
         rows, sample = suspects[number][is_copy[owner == number]], samples[name]
         sample.copies_by_stage.update(
-            Counter(sample.copies_by_stage) + Counter(ledgers[number].column(columns.STAGE)[rows].tolist())
+            Counter(sample.copies_by_stage) + Counter(stages[number][is_copy[owner == number]].tolist())
         )
         earlier = sum(
             piece.n_rows for other in sample.files[: sample.files.index(file)] for piece in other.pieces
@@ -154,6 +157,21 @@ def _mark_copies(
         entries = Table([piece.path(folder) for piece in file.pieces]).column(columns.ENTRY)
         copies = np.isin(entries, ledgers[number].column(columns.ENTRY)[rows])
         sample.copies.extend((earlier + np.flatnonzero(copies)).tolist())
+
+
+def _refuse_lost(
+    analysis: Analysis, names: list[str], owner: Integers, kept: Integers, stage: Integers
+) -> None:
+    """With a trigger of each sample's own, the copy that is kept can fail where a removed one passes."""
+    passes = stage >= 2 * len(analysis.cut_names)
+    lost = passes & (owner != owner[kept]) & ~np.isin(kept, kept[passes & (owner == owner[kept])])
+    for first, later in np.unique([owner[kept][lost], owner[lost]], axis=1).T:
+        if analysis.samples[names[first]].define != analysis.samples[names[later]].define:
+            raise SettingsError.at(
+                ("samples", names[later]),
+                f"has preselected events whose copies in {names[first]!r} fail, and only those are kept, so "
+                "the events would be lost; move each sample's own cut, such as its trigger, to its 'where'",
+            )
 
 
 def _is_among(keys: Integers, wanted: Integers) -> Integers:
@@ -164,11 +182,11 @@ def _is_among(keys: Integers, wanted: Integers) -> Integers:
     return present[(keys & np.uint64(size - 1)).view(np.int64)]
 
 
-def _first_owner(ids: list[Integers], owner: Integers) -> Integers:
-    """For each row, the first file that has its id. Rows of one file that share an id are candidates."""
+def _first_row(ids: list[Integers], owner: Integers) -> Integers:
+    """For each row, the first row with its id. Rows of one file that share an id are candidates."""
     order = np.lexsort([owner, *ids])
     starts = np.ones(len(order), bool)
     starts[1:] = np.any([part[order][1:] != part[order][:-1] for part in ids], axis=0)
     first = np.empty_like(owner)
-    first[order] = owner[order][starts][np.cumsum(starts) - 1]
+    first[order] = order[starts][np.cumsum(starts) - 1]
     return first
