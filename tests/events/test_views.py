@@ -93,7 +93,7 @@ def outputs(study):
     return {
         path.relative_to(study.folder): content
         for path, content in files.items()
-        if "models" not in path.parts
+        if "models" not in path.parts and path.name != "provenance.json"
     }
 
 
