@@ -110,5 +110,5 @@ def test_substitute_for_nothing_is_named(study, events):
     assert (
         "systematics.jes.up.Jet_Pt: no branch, define or weight 'Jet_Pt'; did you mean 'Jet_pt'?" in message
     )
-    result = study.run(samples=SAMPLES, systematics={"idle": {"up": {"pu_up": "2"}}}, **SELECTION)
+    result = study.run(samples=SAMPLES, systematics={"idle": {"up": {"pu_up": "2 * pu_up"}}}, **SELECTION)
     assert any("'idle' changes nothing" in warning for warning in result.warnings)
