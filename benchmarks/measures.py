@@ -74,9 +74,17 @@ class Bench:
 
 def standard(bench: Bench) -> Iterator[Row]:
     """The standard analysis against uproot and XGBoost."""
-    _, job, cold, _ = bench.standard
+    evsel, job, cold, _ = bench.standard
     peer = run_peer("uproot_xgboost", job)
     yield bench.against(f"standard analysis, against {UPROOT}", cold, peer, share=bench.scale)
+    yield from _other_interfaces("the same", evsel, peer)
+
+
+def _other_interfaces(title: str, evsel: Evsel, peer: Run) -> Iterator[Row]:
+    for launcher, name in (("evsel", "`evsel run`"), ("python", "`analyse()`")):
+        other = replace(evsel, launcher=launcher, folder=evsel.folder.with_name(launcher + "_interface"))
+        other.clean()
+        yield Row(f"{title} through {name}", other.make("all"), peer.seconds)
 
 
 def root(bench: Bench) -> Iterator[Row]:
@@ -142,7 +150,9 @@ def cms(bench: Bench) -> Iterator[Row]:
     if job := cases.real_job(config, bench.work / "runs" / "cms", bench.cores):
         evsel, job = bench.cold(config, job)
         title = f"CMS H → ττ, against {UPROOT}"
-        yield bench.against(title, evsel.run(), run_peer("htautau", job), share=0.01)
+        cold, peer = evsel.run(), run_peer("htautau", job)
+        yield bench.against(title, cold, peer, share=0.01)
+        yield from _other_interfaces("the same", evsel, peer)
 
 
 def wide(case: Case, bench: Bench) -> Iterator[Row]:

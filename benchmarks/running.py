@@ -39,7 +39,7 @@ class Evsel:
     folder: Path
     cores: int
     launcher: str
-    """`snakemake`, beside copies of the repository's Snakefile and profiles, or `evsel`."""
+    """`snakemake`, beside copies of the repository's Snakefile and profiles; `evsel`; or `python`."""
 
     def clean(self) -> None:
         """Forget all earlier runs."""
@@ -51,6 +51,11 @@ class Evsel:
 
     def make(self, target: str) -> float:
         """The seconds that a Snakemake target takes."""
+        if self.launcher == "python":
+            call = "import sys; from evsel.api import analyse; analyse(sys.argv[1], cores=int(sys.argv[2]))"
+            return timed(
+                [PYTHON, "-c", call, self.config, self.cores], self.folder, self.folder / "terminal.log"
+            )
         if self.launcher == "snakemake":
             command = ["snakemake", target, "--configfile", self.config]
         else:

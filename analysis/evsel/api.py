@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import importlib
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from evsel.config.loader import Settings
 from evsel.errors import EvselError, SettingsError
 from evsel.events.recipe import all_user_code
+from evsel.parallel import beside
 from evsel.records.result import Result
 from evsel.steps.folder import own_folder
 from evsel.steps.plan import CALIBRATED, checked_settings, make_plan
@@ -52,9 +53,20 @@ def analyse(
     steps = [step for step, product in products.items() if not product.exists()]
     if "events" in steps and settings.toy_folder:
         steps.insert(0, "toys")
-    try:
-        for step in [*steps, "report"] if report else steps:
+
+    def run(names: Sequence[str]) -> None:
+        for step in names:
             importlib.import_module(f"evsel.steps.{step}").run(plan, cores=cores)
+
+    try:
+        if cores > 1 and {"train", "survey"} <= set(steps) and plan.analysis.blinding != "above_cut":
+            steps.remove("survey")
+            place = steps.index("train")
+            run(steps[:place])
+            with beside(lambda: run(["survey", "draw"] if report else ["survey"]), cores=cores):
+                run(["train"])
+            steps = steps[place + 1 :]
+        run([*steps, "report"] if report else steps)
     except SettingsError as error:
         raise EvselError(plan.explain(error)) from None
     return load(Result, plan.result)

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING
 
 from evsel.config.analysis import SIGNAL_REGION, Analysis
 from evsel.errors import Key, Problem, listing
 from evsel.events import columns
-from evsel.events.reading.program import Program
 from evsel.events.recipe import GENERATOR_WEIGHT
 from evsel.expressions.graph import ELEMENTWISE, Node, branches_of
+
+if TYPE_CHECKING:
+    from evsel.events.reading.program import Program
 
 
 def find_leaks(analysis: Analysis, program: Program) -> Iterator[Problem]:

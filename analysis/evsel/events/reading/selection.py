@@ -15,8 +15,9 @@ import numpy as np
 from evsel.arrays import Array, Floats, Integers, Mask
 from evsel.errors import SettingsError, blaming
 from evsel.events import columns
-from evsel.events.envelopes import member_factors, total_of
+from evsel.events.envelopes import total_of
 from evsel.events.hashing import event_keys
+from evsel.events.reading.members import member_factors
 from evsel.events.reading.program import Bound, Program, Variant
 from evsel.events.reading.segments import Segment, Segments
 from evsel.events.reading.sums import ExactSums
