@@ -33,9 +33,10 @@ def classes():
 def test_a_small_sample_of_the_same_law_does_not_move_the_cut(classes):
     """Beyond the cut it has about 25 events, so its raw difference there is 20 %."""
     _, signal, background = classes
-    settings, scan = CutSettings(criterion="cross_section"), Scan([signal], [background], 5)
-    free = choose_cut(scan, settings).thresholds
+    settings = CutSettings(criterion="cross_section")
+    free = choose_cut(Scan([signal], [background], 5), settings).thresholds
     for seed in range(5):
+        scan = Scan([signal], [background], 5)
         other = scored(np.random.default_rng(seed + 10).normal(0, 1, 5000), 20.0, paired=False)
         shifts = scan.shifts([Change(False, 0, background, other)])
         scan.systematics = lambda of, shifts=shifts: of(shifts) ** 2

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from evsel.config.analysis import Analysis
 from evsel.config.backgrounds import Sidebands
@@ -23,8 +23,11 @@ from evsel.config.systematics import MemberSums
 from evsel.errors import Key, spell_key
 from evsel.events.formats.remote import look_up, remote_state
 from evsel.expressions.definitions import Definitions, Written
-from evsel.expressions.lookups import CorrectionFile, Lookup, LuminosityList
 from evsel.storage import digest, file_digest, reading_version
+
+if TYPE_CHECKING:
+    # It needs NumPy, which a plan without corrections can do without.
+    from evsel.expressions.lookups import Lookup
 
 GENERATOR_WEIGHT = "generator_weight"
 _CERTIFIED = "__certified"
@@ -262,17 +265,21 @@ def _side_file(settings: Settings, key: Key) -> tuple[Key, str, str]:
 
 
 def _corrections(settings: Settings, sample: Sample) -> dict[str, Lookup]:
-    return {
-        name: CorrectionFile(*_side_file(settings, (*key, "corrections", name)), correction.key)
-        for key, block in _shared(settings.analysis, sample)
-        for name, correction in block.corrections.items()
-    }
+    found: dict[str, Lookup] = {}
+    for key, block in _shared(settings.analysis, sample):
+        for name, correction in block.corrections.items():
+            from evsel.expressions.lookups import CorrectionFile
+
+            found[name] = CorrectionFile(*_side_file(settings, (*key, "corrections", name)), correction.key)
+    return found
 
 
 def _good_luminosity(settings: Settings, sample: Sample) -> tuple[dict[str, Lookup], dict[str, Written]]:
     """The function and the cut. Samples without a list get the row too, so that cutflows line up."""
     for key, block in reversed(_shared(settings.analysis, sample)):
         if sample.role == "data" and (listed := block.good_luminosity):
+            from evsel.expressions.lookups import LuminosityList
+
             lookup = LuminosityList(*_side_file(settings, (*key, "good_luminosity")))
             cut = Written(lookup.key, f"{_CERTIFIED}({listed.run}, {listed.block})")
             return {_CERTIFIED: lookup}, {GOOD_LUMINOSITY: cut}

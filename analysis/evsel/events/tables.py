@@ -85,7 +85,12 @@ def _to_arrow(values: Array) -> Any:
 
 
 def _to_numpy(column: Any) -> Array:
-    array = column.chunk(0) if column.num_chunks == 1 else pa.concat_arrays(column.chunks)
+    # Arrow's own allocator would fault in fresh pages for each column.
+    array = (
+        column.chunk(0)
+        if column.num_chunks == 1
+        else pa.concat_arrays(column.chunks, pa.system_memory_pool())
+    )
     dtype = np.dtype({"float": "float32"}.get(str(array.type), str(array.type)))
     return np.frombuffer(array.buffers()[1] or b"", dtype, len(array), array.offset * dtype.itemsize)
 

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from evsel.config.selection import Define, Object
 from evsel.errors import Key
-from evsel.expressions.lookups import Lookup
+
+if TYPE_CHECKING:
+    from evsel.expressions.lookups import Lookup
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from evsel.arrays import Floats, Integers
+from evsel.stats.binning import bin_numbers
 from evsel.stats.merit import Counts
 from evsel.stats.smoothing import Binned, Migration
 
@@ -115,6 +116,7 @@ class Scan:
         self.n_background = self.background.n_above(self.thresholds)
         self.guard = guard_of(sample.weight for sample in background)
         self.systematics: Combine | None = None
+        """To be set before the first counts."""
 
     @functools.cached_property
     def grid(self) -> Integers:
@@ -131,6 +133,13 @@ class Scan:
 
     def counts(self, left_out: int | None = None) -> Counts:
         """What passes each threshold."""
+        return self._pooled if left_out is None else self._count(left_out)
+
+    @functools.cached_property
+    def _pooled(self) -> Counts:
+        return self._count(None)
+
+    def _count(self, left_out: int | None) -> Counts:
         unseen = self.unseen(left_out)
         signal = self.signal.weights(self.signal.scales(unseen))
         background = self.background.weights(self.background.scales(unseen))
@@ -161,9 +170,15 @@ class Scan:
         """
         edges, subsets = self.thresholds[self.grid], [*range(self.n_folds), None]
         shifts = np.zeros((len(subsets), 2, len(edges)))
+        inner = edges[:-1][::-1]
         for change in changes:
             before, after = (
-                Binned(np.searchsorted(-edges[:-1], -side.score), side.weight, side.fold, side.row)
+                Binned(
+                    len(inner) - bin_numbers(side.score, inner).astype(np.intp),
+                    side.weight,
+                    side.fold,
+                    side.row,
+                )
                 for side in (change.before, change.after)
             )
             migration = Migration(before, after, len(edges), self.n_folds)

@@ -14,9 +14,9 @@ def about_trial(events: Events) -> str:
     files = [file for name in shown for file in samples[name].files]
     n_read, n_all = sum(file.n_entries for file in files), sum(file.n_entries * file.scale for file in files)
     text = (
-        f"This is a trial on {n_read:,} of {n_all:,.0f}{' simulated' * is_blinded} entries, the first of each "
-        "file. Yields, those of data too, are scaled up to estimate the full run, and nothing is measured "
-        "from data. Remove max_events for a result."
+        f"This is a trial on {n_read:,} of {n_all:,.0f}{' simulated' * is_blinded} entries, the first of "
+        "each file. Yields, those of data too, are scaled up to estimate the full run, and nothing is "
+        "measured from data. Remove max_events for a result."
     )
     data = [file for name in analysis.named("data") for file in samples[name].files]
     has_ids = any(piece.has_ledger for file in data for piece in file.pieces)
