@@ -1,11 +1,14 @@
 """A web server on loopback that sends ranges of files, and that can be made to fail."""
 
 import re
+import shutil
 import ssl
 import subprocess
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -57,6 +60,8 @@ def web_server(folder, *, is_secure=False):
         server.folder, server.has_ended = folder, threading.Event()
         server.url = f"http{'s' * is_secure}://127.0.0.1:{server.server_port}"
         if is_secure:
+            if not shutil.which("openssl"):
+                pytest.skip("needs openssl")
             request = (
                 "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 1 "
                 "-subj /CN=test -addext subjectAltName=IP:127.0.0.1 -keyout server.key -out server.pem"

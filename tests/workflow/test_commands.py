@@ -11,6 +11,7 @@ import pytest
 
 from evsel.toys.demo import SIGNAL_STRENGTH
 from harness import ROOT, command
+from snippets import commands, snippets
 
 SPLIT = {"signal": "c < 0.5", "cr": "c >= 0.5"}
 
@@ -18,6 +19,16 @@ SPLIT = {"signal": "c < 0.5", "cr": "c >= 0.5"}
 def steps(run):
     assert run.returncode == 0, run.stderr
     return {line.split()[0] for line in run.stderr.splitlines() if line.endswith(" ...")}
+
+
+def run_snippets(folder, *pages):
+    """The commands and the Python of pages that go on from the default analysis."""
+    (folder / "new").mkdir()
+    shutil.copy(folder / "data/demo/data_A.root", folder / "new")
+    for _, language, text in snippets(*(ROOT / "docs" / page for page in pages)):
+        for words in {"sh": commands(text), "python": [["python", "-c", text]]}.get(language, ()):
+            run = command(*words, folder=folder)
+            assert run.returncode == 0, run.stderr
 
 
 def test_snakemake_all_runs_the_default_analysis(tmp_path):
@@ -36,6 +47,9 @@ def test_snakemake_all_runs_the_default_analysis(tmp_path):
         True,
     )
     assert [region["verdict"] for region in blinded["regions"].values()] == [None, "agrees", "agrees"]
+
+    run_snippets(tmp_path, "using-results.md", "measurement.md")
+    assert (tmp_path / "applied/data_A_selected.root").exists()
 
     assert "Selecting" not in steps(command("snakemake", "all", "--config", "blind=none", folder=tmp_path))
     measured = json.loads(path.read_text())["measurement"]
