@@ -21,6 +21,8 @@ Tree = dict[str, Any]
 """One tree of an XGBoost model document."""
 
 BLOCK = 256
+CACHE_BYTES = 600_000
+"""Large trees see all rows a few trees at a time, so that their nodes stay in the processor's cache."""
 TOP_LEVELS = 4
 TOP_CUTS = 2**TOP_LEVELS - 1
 ALL_WALK = 10
@@ -90,9 +92,10 @@ class TreeSum(NamedTuple):
         """Add each row's leaves to the float32 `total`. `x` has the shape (n_features, n_rows)."""
         if x.shape != (self.n_features, len(total)):
             raise ValueError(f"expected the shape {(self.n_features, len(total))}, but found {x.shape}")
-        _add_trees(
-            total, np.require(x, np.float32, ["C", "W"]), self.nodes, self.tops, self.ends, self.depths
-        )
+        x, step = np.require(x, np.float32, ["C", "W"]), len(self.tops) * CACHE_BYTES // self.nodes.nbytes + 1
+        for first in range(0, len(self.tops), step):
+            group = self.part(first, first + step)
+            _add_trees(total, x, self.nodes, group.tops, group.ends, group.depths)
 
 
 def _tops(nodes: Array, roots: Array) -> Array:
