@@ -8,4 +8,4 @@ samples:
 calibrations:
   calibrated: {model: linear, target: energy, features: [amplitude]}
 variables:
-  calibrated: {label: Energy, unit: GeV}
+  calibrated: {label: energy, unit: GeV, bins: 22, range: [0, 11]}

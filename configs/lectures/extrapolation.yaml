@@ -4,7 +4,7 @@ name: extrapolation
 toys: {folder: ../../data/extrapolation, set: extrapolation}
 samples:
   measured: {role: background, files: ../../data/extrapolation/measured.root, normalised: true}
-  beyond: {role: signal, files: ../../data/extrapolation/beyond.root, normalised: true}
+  beyond: {role: background, files: ../../data/extrapolation/beyond.root, normalised: true}
 
 calibrations:
   tree: &tree {model: tree, target: k, features: [current], samples: measured, bootstrap: {replicas: 0}}

@@ -91,3 +91,10 @@ def test_branch_that_data_lacks_is_refused(study):
     settings = study.gaussians()
     study.tree("data.root", event=[1], x=[1.0])
     assert "only simulation has it" in study.error(**settings)
+
+
+@pytest.mark.parametrize(("blind", "is_told"), [("none", True), ("x > 0", False)])
+def test_candidates_in_data_are_named_unless_they_are_blinded(study, blind, is_told):
+    samples = {"d": sample("data", study.tree("d.root", event=[1, 1, 2], x=[1.0, 2.0, -1.0]))}
+    warnings = study.run(samples=samples, event_id=["event"], blind=blind).warnings
+    assert any(text.startswith("Rows of d share an event_id") for text in warnings) == is_told

@@ -58,7 +58,7 @@ def test_extrapolation_fails_and_is_warned_of(lecture, study):
     for name in ("tree", "forest", "boosting", "knn"):
         assert beyond.values(name) == pytest.approx(3.17, abs=0.12)
         (warning,) = [text for text in survey.warnings if f"'{name}'" in text]
-        assert "100% of beyond. This model cannot extrapolate" in warning
+        assert "100% of 'beyond'. This model cannot extrapolate" in warning
 
 
 def test_bias_and_variance(lecture):

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 
-from evsel.config.analysis import Analysis
+from evsel.config.analysis import Analysis, Variable
 from evsel.records.calibration import CalibrationResult
 from evsel.records.result import Result
-from evsel.report.charts import Curves, Series, chart
+from evsel.report.charts import Curves, Series, chart, name_label
 from evsel.report.look import Look
 from evsel.report.names import distinct_names
 from evsel.report.rounding import significant
@@ -58,13 +58,12 @@ def _details(name: str, stem: str, found: CalibrationResult, analysis: Analysis)
     yield " ".join([f"A {found.model} model of `{target}`, from {found.n_events:,} events.", *found.notes])
     axis = look.axis(name)
     unit = f" [{axis.unit}]" if axis.unit else ""
+    truth = f"True {axis.label}" if analysis.variables.get(name, Variable()).label else name_label(target)
     profiles = [("response", "Mean of prediction − truth", found.response)]
     profiles += [("resolution", "Spread of prediction − truth", found.resolution)]
     yield [
         chart(
-            Curves(
-                f"True {axis.title}", title + unit, [Series("", p.x, p.y, "points", p.error)], y_marks=[0]
-            ),
+            Curves(truth + unit, title + unit, [Series("", p.x, p.y, "points", p.error)], y_marks=[0]),
             look,
             f"calibrations/{stem}_{kind}",
             f"{kind.capitalize()} of {name}",

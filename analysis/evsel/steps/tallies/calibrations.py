@@ -37,7 +37,7 @@ def about_calibrations(results: Mapping[str, CalibrationResult]) -> Iterator[str
     for name, result in results.items():
         # An event of the same law lies beyond n others with a chance of 2/n in each feature.
         usual = max(_NOTABLE_SHARE, 6 * len(result.ranges) / result.n_events)
-        if far := [f"{share:.0%} of {sample}" for sample, share in result.outside.items() if share > usual]:
+        if far := [f"{share:.0%} of {sample!r}" for sample, share in result.outside.items() if share > usual]:
             is_flat = not REGRESSORS[result.model].needs_scaling or result.model == "knn"
             yield (
                 f"The calibration {name!r} is applied outside its training range, to {listing(far)}. "

@@ -156,7 +156,13 @@ def _files(events: Events) -> Iterator[str]:
     if len({file.path for name in anonymous for file in events.catalogue.samples[name].files}) > 1:
         yield "There are several data files and no event_id, so an event that is in two of them counts twice."
     simulated = [name for name, sample in analysis.samples.items() if sample.is_simulated]
-    if repeats := [name for name in simulated if has_repeats(events.table(name).column(columns.KEY))]:
+    repeats = [name for name in simulated if has_repeats(events.table(name).column(columns.KEY))]
+    for name in analysis.named("data"):
+        visible = (
+            events.view(name, region).column(columns.KEY, np.uint64) for region in analysis.all_regions
+        )
+        repeats += [name] * any(map(has_repeats, visible))
+    if repeats:
         yield (
             f"Rows of {listing(repeats)} share an event_id. They are candidates "
             "of one event and share a fold, but "
