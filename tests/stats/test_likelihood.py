@@ -152,3 +152,10 @@ def test_thin_and_negative_bins_are_merged_and_named():
     assert (channel.edges.tolist(), channel.sums[1].tolist()) == ([0, 1, 4, 6], [50, 29, 42])
     assert channel.data.tolist() == [0, 6, 9]
     assert note.endswith("5 effective events: 1 to 4, 4 to 6.")
+
+
+def test_a_negative_last_bin_is_merged_until_the_background_is_positive():
+    # 6 - 8 is negative; 80 + 6 - 8 has 78^2 / 117 = 52 effective events.
+    found, _ = merged(templates([5] * 4, [100, 80, 6, -8], variance=[100, 80, 6, 30], guard=1), 5)
+    (channel,) = found.channels
+    assert (channel.edges.tolist(), channel.sums[1].tolist()) == ([0, 1, 4], [100, 78])

@@ -54,15 +54,21 @@ def merged(templates: Templates, min_events: float) -> tuple[Templates, list[str
     The data play no part. Also gives a sentence on what was merged.
     """
 
+    def is_enough(held: Floats) -> bool:
+        return bool(held[0] > 0 and held[0] ** 2 >= min_events * (held[1] + templates.guard))
+
     def runs(background: Floats) -> list[int]:
-        """Where each run of bins starts, and where the last ends. A poor rest joins the last run."""
+        """Where each run of bins starts, and where the last ends. A poor rest joins the last runs."""
         starts, held = [0], np.zeros(2)
         for number, column in enumerate(background.T, 1):
             held += column
-            if held[0] > 0 and held[0] ** 2 >= min_events * (held[1] + templates.guard):
+            if is_enough(held):
                 starts.append(number)
                 held[:] = 0
-        return [*(starts[:-1] or [0]), background.shape[1]]
+        # A rest of negative or heavy weights can spoil the run that it joins.
+        while len(starts) > 1 and not is_enough(background[:, starts[-1] :].sum(axis=1)):
+            starts.pop()
+        return [*starts, background.shape[1]]
 
     channels, names = [], []
     totals = np.array([templates.background(channel).sum(axis=1) for channel in templates.channels])
