@@ -71,7 +71,22 @@ def test_scan_equals_a_loop_over_thresholds():
             variance = (b**2).sum() + 1.5**2 * (background.weight**2).mean()
             if b.sum() >= 1 and b.sum() ** 2 / variance >= 5:
                 merits[float(threshold)] = s.sum() / np.sqrt(b.sum())
-        assert chosen == max(merits, key=merits.get)
+        best = max(merits, key=merits.get)
+        assert chosen == pytest.approx(best - 0.005), "halfway to the next score, since events tie"
+
+
+@pytest.mark.parametrize("bins", [1, 2])
+def test_no_fold_loses_a_leaf_whose_score_differs_between_folds(bins):
+    def leaves(high, middle, low):
+        fold = np.arange(high + middle + low) % 5
+        score = np.repeat([0.9, 0.6, 0.1], [high, middle, low]) + 0.001 * fold
+        return Scored(score.astype(np.float32), np.ones(len(fold)), fold)
+
+    # S/sqrt(B) is 10 for the first leaf, 8.5 for the first two, and 10.8 for those as two bins.
+    signal, background = leaves(100, 80, 5), leaves(100, 350, 50_000)
+    (category,) = choose_cut(Scan([signal], [background], 5), CutSettings(bins=bins)).categories
+    passes = signal.score[:, None] >= np.array(category.edges)[signal.fold]
+    assert passes.sum(axis=0).tolist() == [180, 100][-bins:]
 
 
 def test_heavy_background_is_not_cut_away_for_free():

@@ -43,6 +43,7 @@ def choose_cut(scan: Scan, settings: CutSettings, categories: Mapping[str, Scan]
             continue
         if settings.is_optimised:
             folds = [_choose(own.thresholds, own.counts(fold), settings) for fold in range(own.n_folds)]
+            folds = [replace(c, threshold=own.below_ties(c.threshold, fold)) for fold, c in enumerate(folds)]
         else:
             folds = [_choose(own.thresholds, own.counts(), settings)] * own.n_folds
         chosen.append(Category(name, [[choice.threshold] for choice in folds]))

@@ -131,6 +131,31 @@ class Scan:
         """The folds that have no say in a fold's threshold."""
         return [] if fold is None else sorted({fold, fold if self.holdout is None else self.holdout})
 
+    def below_ties(self, threshold: float, fold: int) -> float:
+        """Move a fold's threshold halfway to the next lower score, if events of the other folds tie at it.
+
+        A tree gives all events of a leaf one score, which differs a little from fold to fold. At the
+        lowest of the other folds' scores, the fold whose own is lower still would lose the whole leaf.
+        """
+        place = int(np.count_nonzero(self.thresholds > threshold))
+        if place >= len(self.thresholds) - 1:
+            return threshold
+        n_tied = sum(n[place] - (n[place - 1] if place else 0) for n in (self.n_signal, self.n_background))
+        if n_tied < 2:
+            return threshold
+        unseen = self.unseen(fold)
+        seen = np.concatenate(
+            [
+                each.score[~np.isin(each.cell % self.n_folds, unseen)]
+                for each in (self.signal, self.background)
+            ]
+        )
+        lower = seen[seen < threshold]
+        if np.count_nonzero(seen == threshold) < 2 or not len(lower):
+            return threshold
+        middle = (lower.max() + self.thresholds[place]) / 2
+        return float(middle) if middle > lower.max() else threshold
+
     def counts(self, left_out: int | None = None) -> Counts:
         """What passes each threshold."""
         return self._pooled if left_out is None else self._count(left_out)

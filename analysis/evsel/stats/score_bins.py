@@ -20,7 +20,11 @@ def choose_edges(scan: Scan, settings: CutSettings) -> list[list[float]] | None:
     number = int(np.argmax(np.sum([[gain for gain, _ in fold] for fold in folds], axis=0)))
     # At the lowest score nothing is cut, not even an event that scores lower still.
     scores = [*scan.thresholds[scan.grid[:-1]].tolist(), min(0.0, float(scan.thresholds[-1]))]
-    return [[scores[place - 1] for place in fold[number][1]] for fold in folds] if number else None
+    edges = [
+        [scan.below_ties(scores[place - 1], fold) for place in partitions[number][1]]
+        for fold, partitions in enumerate(folds if number else ())
+    ]
+    return edges or None
 
 
 def _between(running: Floats) -> Floats:
