@@ -44,3 +44,33 @@ def test_s_over_sqrt_b_for_a_large_signal(study):
     settings["samples"]["sig"]["yield"] = 4000
     assert warned(study.run(**settings), "overstates")
     assert not warned(study.run(**settings, cut={"criterion": "cross_section"}), "overstates")
+
+
+def from_data(study, **derived):
+    """One data event and one simulated one in each of four regions."""
+    file = {"c": np.arange(4), "rate": np.full(4, 0.5), "w": np.full(4, 0.1)}
+    samples = {
+        "data": sample("data", study.tree("data.root", **file)),
+        "mc": sample("background", study.tree("mc.root", **file), generator_weight="w"),
+        **{
+            name: {"role": "background", "from_regions": to, "factor": "rate"} for name, to in derived.items()
+        },
+    }
+    return {"samples": samples, "regions": {n: f"c == {c}" for c, n in enumerate(["signal", "B", "C", "D"])}}
+
+
+def test_a_systematic_that_varies_only_a_transfer_factor(study):
+    systematics = {
+        "fake rate": {"up": {"rate": "rate * 1.2"}},
+        "shift": {"up": {"rate": "rate * 1.2", "w": "w * 2"}},
+    }
+    result = study.run(**from_data(study, fakes={"signal": "B"}), systematics=systematics)
+    (warning,) = warned(result, "changes only the factor")
+    assert "'fake rate'" in warning
+
+
+def test_a_background_from_data_in_the_source_of_another(study):
+    settings = from_data(study, fakes={"signal": "B", "C": "D"}, qcd={"signal": "C"})
+    assert warned(study.run(**settings), "the events of 'fakes' there also enter 'qcd'")
+    settings = from_data(study, fakes={"signal": "B"}, qcd={"signal": "C"})
+    assert not warned(study.run(**settings), "also enter")

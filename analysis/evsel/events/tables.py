@@ -120,10 +120,12 @@ class Table:
         """Whether any rows have a column."""
         return any(name in names for _, names in self._runs) or any(each.has(name) for each in self._beside)
 
-    def changes_anything(self, variation: Variation) -> bool:
-        """Whether a variation has its own values of any column."""
+    def changed(self, variation: Variation) -> set[str]:
+        """The columns of which a variation has its own values."""
         prefix = columns.varied("", variation)
-        return any(name.startswith(prefix) for _, names in self._runs for name in names)
+        return {
+            name.removeprefix(prefix) for _, names in self._runs for name in names if name.startswith(prefix)
+        }
 
     def column(self, name: str, variation: Variation | None = None) -> Array:
         """A read-only column."""

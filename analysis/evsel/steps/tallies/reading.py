@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from evsel.errors import listing
+from evsel.events import columns
 from evsel.events.views import Events
 
 
@@ -15,14 +16,20 @@ def about_reading(events: Events) -> list[str]:
 
 def _idle_systematics(events: Events) -> Iterator[str]:
     analysis = events.analysis
+    factors = {columns.factor(s.factor) for s in analysis.samples.values() if isinstance(s.factor, str)}
     for name, systematic in analysis.systematics.items():
         if not (systematic.up or systematic.down):
             continue
         sides = [variation for variation in events.variations if variation.systematic == name]
         tables = [events.table(sample) for sample in analysis.touched_by(systematic)]
-        is_used = any(table.changes_anything(side) for table in tables for side in sides)
-        if any(table.n_rows for table in tables) and not is_used:
+        changed = {column for table in tables for side in sides for column in table.changed(side)}
+        if any(table.n_rows for table in tables) and not changed:
             yield f"The systematic {name!r} changes nothing that the analysis uses."
+        elif changed and changed <= factors:
+            yield (
+                f"The systematic {name!r} changes only the factor of a background from data, and only for the "
+                "simulation that is subtracted, so its effect is wrong; use a 'scale' that names that sample."
+            )
 
 
 def _alternatives(events: Events) -> Iterator[str]:
