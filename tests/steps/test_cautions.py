@@ -71,6 +71,13 @@ def test_a_systematic_that_varies_only_a_transfer_factor(study):
 
 def test_a_background_from_data_in_the_source_of_another(study):
     settings = from_data(study, fakes={"signal": "B", "C": "D"}, qcd={"signal": "C"})
-    assert warned(study.run(**settings), "the events of 'fakes' there also enter 'qcd'")
+    assert warned(study.run(**settings), "events of 'fakes' there also enter 'qcd'")
     settings = from_data(study, fakes={"signal": "B"}, qcd={"signal": "C"})
     assert not warned(study.run(**settings), "also enter")
+
+
+def test_floors_that_only_one_category_fails(study):
+    # About 40 background events have c < 0.01, and 3960 do not.
+    settings = study.gaussians() | {"cut": {"min_background_events": 100}}
+    result = study.run(**settings, categories={"rare": "c < 0.01", "others": "true"})
+    assert warned(result, "in some folds or categories") and not warned(result, "nothing is cut")

@@ -87,7 +87,7 @@ def about_backgrounds(events: Events, backgrounds: Backgrounds | None) -> Iterat
                 if other != name and analysis.samples[other].is_counted:
                     yield (
                         f"{other!r} is taken from the data of {region!r}, where {name!r} is predicted too. "
-                        f"Only simulation is subtracted, so the events of {name!r} there also enter {other!r}."
+                        f"Only simulation is subtracted, so events of {name!r} there also enter {other!r}."
                     )
 
 

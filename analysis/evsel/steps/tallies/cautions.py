@@ -128,8 +128,10 @@ def _about_cut(
             "use the criterion cross_section to measure the signal, or asimov to search for it."
         )
     if not cut.reached:
+        is_partly = any(fold[-1] > 0 for category in cut.categories for fold in category.edges)
+        effect = " in some folds or categories, so those are not cut" if is_partly else ", so nothing is cut"
         yield (
-            f"No cut on {name!r} meets the floor {cut.floor}, so nothing is cut; simulate more background."
+            f"No cut on {name!r} meets the floor {cut.floor}{effect}; simulate more background."
             if is_optimised
             else f"No cut on {name!r} has the purity asked for; its purest cut is shown."
         )

@@ -27,8 +27,8 @@ def _idle_systematics(events: Events) -> Iterator[str]:
             yield f"The systematic {name!r} changes nothing that the analysis uses."
         elif changed and changed <= factors:
             yield (
-                f"The systematic {name!r} changes only the factor of a background from data, and only for the "
-                "simulation that is subtracted, so its effect is wrong; use a 'scale' that names that sample."
+                f"The systematic {name!r} changes only the factor of a background from data, and only for "
+                "the subtracted simulation, so its effect is wrong; use a 'scale' that names that sample."
             )
 
 
