@@ -64,16 +64,19 @@ def test_a_systematic_that_varies_only_a_transfer_factor(study):
         "fake rate": {"up": {"rate": "rate * 1.2"}},
         "shift": {"up": {"rate": "rate * 1.2", "w": "w * 2"}},
     }
-    result = study.run(**from_data(study, fakes={"signal": "B"}), systematics=systematics)
-    (warning,) = warned(result, "changes only the factor")
-    assert "'fake rate'" in warning
+    settings = from_data(study, fakes={"signal": "B"})
+    assert "systematics.fake rate: changes only the factor" in study.error(
+        **settings, systematics=systematics
+    )
+    result = study.run(**settings, systematics={"shift": systematics["shift"]})
+    assert result.systematics["shift"].up["fakes"] == pytest.approx(0.5 - 0.2 * 0.6)
 
 
 def test_a_background_from_data_in_the_source_of_another(study):
     settings = from_data(study, fakes={"signal": "B", "C": "D"}, qcd={"signal": "C"})
-    assert warned(study.run(**settings), "events of 'fakes' there also enter 'qcd'")
+    assert "so 'fakes' would count twice" in study.error(**settings)
     settings = from_data(study, fakes={"signal": "B"}, qcd={"signal": "C"})
-    assert not warned(study.run(**settings), "also enter")
+    assert study.run(**settings).regions["signal"].before.background.value == pytest.approx(0.1 + 2 * 0.45)
 
 
 def test_floors_that_only_one_category_fails(study):

@@ -21,6 +21,7 @@ from evsel.errors import Key, Problem, listing, suggest
 
 def check_estimates(analysis: Analysis) -> Iterator[Problem]:
     """Find estimates that cannot be made, or that would be wrong."""
+    yield from _check_nested(analysis)
     for name in analysis.reweight:
         yield from _check_reweight(analysis, name)
     for name, sample in analysis.samples.items():
@@ -103,3 +104,15 @@ def _check_region(analysis: Analysis, key: Key, region: str) -> Iterator[Problem
             f"{region!r} defines {listing(absent)}, which the simulation would absorb; choose another region"
         )
         yield Problem(key, message)
+
+
+def _check_nested(analysis: Analysis) -> Iterator[Problem]:
+    for name, sample in analysis.counted.items():
+        for region in sample.from_regions:
+            for other in defined_by(analysis, region):
+                if other != name and other in analysis.counted:
+                    message = (
+                        f"{other!r} is taken from the data of {region!r}, less simulation alone, "
+                        f"so {name!r} would count twice; make the two one background, or simulate one"
+                    )
+                    yield Problem(("samples", name, "from_regions", region), message)

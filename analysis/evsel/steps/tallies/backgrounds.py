@@ -82,13 +82,6 @@ def about_backgrounds(events: Events, backgrounds: Backgrounds | None) -> Iterat
                 f"{name!r} subtracts signal at its nominal strength, which the measurement does not vary; "
                 "leave the signal out of 'subtract', and the measurement corrects for it."
             )
-        for region in sample.from_regions if sample.is_counted else ():
-            for other in defined_by(analysis, region):
-                if other != name and analysis.samples[other].is_counted:
-                    yield (
-                        f"{other!r} is taken from the data of {region!r}, where {name!r} is predicted too. "
-                        f"Only simulation is subtracted, so events of {name!r} there also enter {other!r}."
-                    )
 
 
 def _used_twice(events: Events) -> Iterator[str]:

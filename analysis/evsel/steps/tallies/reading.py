@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from evsel.errors import listing
+from evsel.errors import SettingsError, listing
 from evsel.events import columns
 from evsel.events.views import Events
 
@@ -26,10 +26,11 @@ def _idle_systematics(events: Events) -> Iterator[str]:
         if any(table.n_rows for table in tables) and not changed:
             yield f"The systematic {name!r} changes nothing that the analysis uses."
         elif changed and changed <= factors:
-            yield (
-                f"The systematic {name!r} changes only the factor of a background from data, and only for "
-                "the subtracted simulation, so its effect is wrong; use a 'scale' that names that sample."
+            message = (
+                "changes only the factor of a background from data, but 'up' and 'down' never reach data; "
+                "use a 'scale' whose 'samples' names that background"
             )
+            raise SettingsError.at(("systematics", name), message)
 
 
 def _alternatives(events: Events) -> Iterator[str]:
