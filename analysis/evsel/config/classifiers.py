@@ -267,3 +267,9 @@ class Classifying(Model):
     def uses_best(self) -> bool:
         """Whether the figure of merit picks the classifier."""
         return self.use == BEST and BEST not in self.classifiers
+
+    @property
+    def usable(self) -> list[str]:
+        """The classifiers whose cut the result may use: all with `use: best`, and otherwise at most one."""
+        names = list(self.classifiers)
+        return names if self.uses_best else [self.use] if self.use else names[:1]

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from evsel.errors import Key, Problem, suggest
+from evsel.errors import EvselError, Key, Problem, suggest
 
 _SCHEMES = ("root://", "roots://", "xroot://", "xroots://", "https://", "http://")
 _LIST_ENDINGS = (".txt", ".list")
@@ -40,6 +40,14 @@ def _is_folder(path: Path) -> bool:
 def is_url(name: str) -> bool:
     """Whether a name is that of a file on a server."""
     return name[:9].lower().startswith(_SCHEMES)
+
+
+def files_of(*patterns: str) -> list[str]:
+    """The files that patterns from the command line match."""
+    files, problems = find_files((), patterns, Path(), ())
+    if problems:
+        raise EvselError("\n".join(problem.message.split("; paths are")[0] for problem in problems))
+    return files
 
 
 def find_files(

@@ -10,7 +10,7 @@ from evsel.arrays import Array, Integers
 from evsel.errors import Problem, SettingsError, blaming
 from evsel.events import columns
 from evsel.events.recipe import Recipe, Variation
-from evsel.events.scores import Scorer
+from evsel.events.scores import Scorer, scored_columns
 from evsel.events.tables import Table
 from evsel.expressions.definitions import Written
 from evsel.expressions.frame import Frame
@@ -49,14 +49,16 @@ class LateProgram:
         """The late columns of some rows, nominal and varied, from each calibration's features and scorer."""
         used = [columns.value(feature) for features, _ in calibrations.values() for feature in features]
         used += [columns.PRESELECTED, *map(columns.factor, self.recipe.factors)]
+        predicted = {
+            name: scored_columns(name, scorer, features, table, fold, list(self.recipe.variations))
+            for name, (features, scorer) in calibrations.items()
+        }
         rows: dict[str, Array] = {}
         for variation in [None, *self.recipe.variations]:
             if variation is None or any(table.is_changed(name, variation) for name in used):
                 inputs = {text: table.column(columns.factor(text), variation) for text in self.recipe.factors}
-                for name, (features, scorer) in calibrations.items():
-                    inputs[name] = scorer(
-                        {f: table.column(columns.value(f), variation) for f in features}, fold
-                    )
+                for name, scores in predicted.items():
+                    inputs[name] = scores.get(columns.varied(name, variation), scores[name])
                 rows |= self._evaluate(inputs, table.column(columns.PRESELECTED, variation), variation)
         return rows
 

@@ -17,6 +17,7 @@ from evsel.parallel import in_threads
 from evsel.records.calibration import Accuracy, BiasVariance, CalibrationResult
 from evsel.records.checks import Points
 from evsel.records.training import SearchResult
+from evsel.stats.binning import thinned
 from evsel.stats.metrics import effective_size, finite, mean
 
 INTERCEPT = "(intercept)"
@@ -44,7 +45,7 @@ def assess(task: Task, models: FoldModels, search: SearchResult | None, last: Le
         _accuracy(*arrays[:, is_held]) if is_held.any() else None,
         *_profiles(truth, miss, data.weight),
         coefficients,
-        _collinear(models, data.x[:, :: len(truth) // MOST_TESTED + 1]) if coefficients else [],
+        _collinear(models, data.x[:, thinned(len(truth), MOST_TESTED)]) if coefficients else [],
         _bias_variance(task, settings.bootstrap, last),
         search,
         ranges_of(data),

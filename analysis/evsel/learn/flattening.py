@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator
 from sklearn.ensemble import RandomForestRegressor
 
 from evsel.arrays import Floats
+from evsel.stats.binning import thinned
 from evsel.stats.metrics import effective_size
 
 KNOTS = expit(np.linspace(-7, 7, 57))
@@ -40,7 +41,7 @@ class Flattener(BaseEstimator):  # type: ignore[misc]
         weight = (weight / np.abs(weight).mean()).astype(np.float32).astype(np.float64)
         score, size = _without_ties(score, variables), np.abs(weight)
         self.quantiles_ = np.quantile(score, LEVELS, weights=size, method="inverted_cdf")
-        rank, few = self._rank(score), slice(None, None, len(score) // MOST_GROWN_ON + 1)
+        rank, few = self._rank(score), thinned(len(score), MOST_GROWN_ON)
         n_effective = max(effective_size(weight), 1)
         # Bias falls and noise rises with the number of leaves; this balances them.
         n_leaves = np.clip(n_effective ** (len(variables) / (len(variables) + 2)), 2, MOST_LEAVES)

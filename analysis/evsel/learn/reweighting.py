@@ -8,6 +8,7 @@ import numpy as np
 import xgboost
 
 from evsel.arrays import Floats, Mask
+from evsel.stats.roc import class_shares
 
 LARGEST_RATIO = 10.0
 """Ratios are kept between this and its inverse."""
@@ -44,7 +45,7 @@ def fit_density_ratio(x: Floats, is_original: Mask, weight: Floats) -> DensityRa
     The loss is linear in the weights, so they may be negative, and is least where r is the ratio of the two
     densities. Both sides are scaled to one total, which must be positive: only shapes are learnt.
     """
-    weight = weight / np.where(is_original, weight[is_original].sum(), weight[~is_original].sum())
+    weight = class_shares(is_original, weight)
     weight = weight / np.square(weight).sum()
     # XGBoost needs curvatures that are not negative; the mean sign gives theirs the right total.
     mean_sign = weight[is_original].sum() / np.abs(weight[is_original]).sum()

@@ -16,7 +16,7 @@ import numpy as np
 from evsel.arrays import Array
 from evsel.config.analysis import SIGNAL_REGION
 from evsel.config.loader import Settings, load_settings
-from evsel.config.paths import find_files, is_url
+from evsel.config.paths import files_of, is_url
 from evsel.errors import EvselError, SettingsError, listing
 from evsel.events import columns
 from evsel.events.catalogue import Catalogue, build_catalogue
@@ -89,9 +89,7 @@ def apply(
         Omitted: `results/<name>` in the working folder.
     """
     settings = load_settings(config, overrides)
-    paths, absent = find_files((), files, Path.cwd(), [])
-    if absent:
-        raise EvselError("\n".join(problem.message.partition("; paths are")[0] for problem in absent))
+    paths = files_of(*files)
     try:
         stored = _stored(settings, results)
         reader_settings = for_files(settings, stored, paths, sample)

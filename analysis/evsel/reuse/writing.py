@@ -92,8 +92,7 @@ def _spans(source: Source, names: Sequence[str]) -> list[tuple[int, int]]:
 
 
 def _branches(source: Source, patterns: Sequence[str]) -> tuple[list[Branch], list[str]]:
-    # A branch inside another goes by its path too.
-    names = [name for name in source.names if "/" not in name or name.rpartition("/")[2] not in source.names]
+    names = source.distinct_names
     for pattern in patterns:
         if names and not any(fnmatchcase(name, pattern) for name in names):
             raise EvselError(f"--branches: {source.path} has no branch {pattern!r}{suggest(pattern, names)}")

@@ -78,8 +78,7 @@ class Contents:
     def names(self) -> list[str]:
         """Each branch once: `Jet.PT`, but not `Jet/Jet.PT`, nor the hidden original in an RNTuple."""
         with self.naming_the_file():
-            names = self.source.names
-        own = [name for name in names if "/" not in name or name.rpartition("/")[2] not in names]
+            own = self.source.distinct_names
         return sorted((name for name in own if not re.match(r"_collection\d", name)), key=str.lower)
 
     @cached_property

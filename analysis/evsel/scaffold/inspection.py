@@ -6,11 +6,11 @@ import fnmatch
 import textwrap
 from collections.abc import Iterable, Iterator
 
+from evsel.config.paths import files_of
 from evsel.errors import EvselError, listing, suggest
 from evsel.expressions.momenta import part_spelt
 from evsel.scaffold import guesses
 from evsel.scaffold.contents import Contents, by_prefix
-from evsel.scaffold.naming import files_of
 
 _MOST_NAMES = 60
 _KINDS = {"bool": "flag", "int": "integer", "float": "float", "text": "text"}

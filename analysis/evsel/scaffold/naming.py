@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from evsel.config.paths import find_files, is_file
+from evsel.config.paths import files_of, is_file
 from evsel.errors import EvselError
 
 _ENDING = re.compile(r"(?i)(\.(root|parquet|parq|pq|csv|gz|bz2|txt))+(\.\d+)?$")
@@ -26,14 +26,6 @@ class Given:
     role: str
     patterns: list[str]
     files: list[str]
-
-
-def files_of(*patterns: str) -> list[str]:
-    """The files that patterns from the command line match."""
-    files, problems = find_files((), patterns, Path(), ())
-    if problems:
-        raise EvselError("\n".join(problem.message.split("; paths are")[0] for problem in problems))
-    return files
 
 
 def name_samples(arguments: Mapping[str, Sequence[str]]) -> list[Given]:

@@ -72,6 +72,11 @@ class Plan:
         return TABLES / f"batches-{self.catalogue.name}"
 
     @property
+    def saved(self) -> Path:
+        """Where the plan itself is kept."""
+        return CACHE / "plans" / f"{digest(self)}.json"
+
+    @property
     def logs(self) -> Path:
         """Where each step leaves its time and memory."""
         return CACHE / "logs" / self.analysis.name

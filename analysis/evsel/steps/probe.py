@@ -26,8 +26,8 @@ from evsel.storage import load, save
 def run(plan: Plan, *, cores: int) -> None:
     """Write the probes. Which classifier is the best is not known yet, so `use: best` probes them all."""
     analysis, events, probes = plan.analysis, open_events(plan, scored=True), Probes()
-    checks, names = analysis.checks, list(analysis.classifiers)
-    wanted = names if analysis.uses_best else [analysis.use or names[0], *checks.classifiers]
+    checks = analysis.checks
+    wanted = [*analysis.usable, *checks.classifiers]
     with reproducibly():
         for name in dict.fromkeys(wanted) if checks.importance or checks.learning_curve else ():
             try:

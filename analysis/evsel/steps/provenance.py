@@ -17,8 +17,8 @@ from evsel.events.recipe import Recipe, all_user_code, file_state, recipe_for
 from evsel.records.provenance import CALIBRATIONS, CUTS, PROVENANCE, Cuts, Input, Provenance, StoredCut
 from evsel.records.result import Result
 from evsel.report.names import distinct_names
-from evsel.steps.plan import CACHE, MODELS, Plan
-from evsel.storage import atomically, code_version, digest, file_digest, load, save
+from evsel.steps.plan import MODELS, Plan
+from evsel.storage import atomically, code_version, file_digest, load, save
 
 _LIBRARIES = (
     *("awkward", "correctionlib", "iminuit", "lightgbm", "matplotlib", "mplhep", "numba", "numpy"),
@@ -72,7 +72,7 @@ def _provenance(plan: Plan) -> Provenance:
     inputs = {
         name: list(_inputs(recipe_for(plan.settings, name), each.files)) for name, each in samples.items()
     }
-    snapshot = CACHE / "plans" / f"{digest(plan)}.json"
+    snapshot = plan.saved
     if not snapshot.exists():
         save(plan, snapshot)
     settings = plan.analysis.model_dump(mode="json")

@@ -18,7 +18,7 @@ from evsel.errors import EvselError
 from evsel.locking import admit_children, release_snakemake
 from evsel.steps.folder import own_folder
 from evsel.steps.plan import CACHE, Plan, checked_settings, make_plan
-from evsel.storage import digest, load, save
+from evsel.storage import load, save
 from evsel.workflow import CONFIG_VARIABLE
 from evsel.workflow.terminal import exit_on_mistake, keep_quiet
 
@@ -55,7 +55,7 @@ def _begin(workflow: Any) -> tuple[Plan, Path]:
         admit_children(CACHE)
     path = _config_path(workflow.overwrite_configfiles or [])
     plan = make_plan(checked_settings(path, parse_overrides(workflow.config_settings.config_args)))
-    saved = CACHE / "plans" / f"{digest(plan)}.json"
+    saved = plan.saved
     if is_real:
         save(plan, saved)
         shutil.rmtree(plan.mistakes, ignore_errors=True)

@@ -66,6 +66,12 @@ class Source(ABC):
     def names(self) -> Collection[str]:
         """The names of all branches."""
 
+    @property
+    def distinct_names(self) -> list[str]:
+        """Each branch once: one inside another goes by its path too, as `Jet.PT` does by `Jet/Jet.PT`."""
+        names = self.names
+        return [name for name in names if "/" not in name or name.rpartition("/")[2] not in names]
+
     @cached_property
     def identity(self) -> str:
         """What tells this file from others, wherever it lies."""

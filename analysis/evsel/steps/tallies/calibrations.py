@@ -27,7 +27,8 @@ def _outside(events: Events, result: CalibrationResult) -> Iterator[tuple[str, f
             rows = np.concatenate([part.rows for part in view.parts])
             is_seen[rows] = True
             for feature, (low, high) in result.ranges.items():
-                is_outside[rows] |= (view.values(feature) < low) | (view.values(feature) > high)
+                values = view.values(feature)
+                is_outside[rows] |= (values < low) | (values > high)
         if is_seen.any():
             yield sample, float(is_outside.sum() / is_seen.sum())
 

@@ -24,7 +24,7 @@ from evsel.steps.tallies.selection import counts_of
 def classifier_in_use(analysis: Analysis, classifiers: Mapping[str, ClassifierResult]) -> str | None:
     """The one whose cut the result uses; None in a cut-based analysis."""
     if not analysis.uses_best:
-        return analysis.use or next(iter(classifiers), None)
+        return next(iter(analysis.usable), None)
 
     def rank(name: str) -> tuple[bool, float]:
         figure = classifiers[name].selected.figure_of_merit

@@ -29,7 +29,7 @@ def set_cuts(events: Events) -> dict[str, tuple[Scan, Cut]]:
         scan = _scan(whole, name)
         parts = {label: _scan(part, name) for label, part in whole.channels().items() if analysis.categories}
         cuts[name] = scan, choose_cut(scan, analysis.cut, parts)
-    wanted = list(cuts) if analysis.uses_best else [analysis.use] if analysis.use else list(cuts)[:1]
+    wanted = analysis.usable
     if analysis.cut.criterion == "purity" and wanted and not any(cuts[name][1].reached for name in wanted):
         scan, cut = cuts[wanted[0]]
         (best,) = working_points(scan, [cut.pooled_threshold], reference(events), analysis.cut)
