@@ -26,7 +26,7 @@ def test_each_table_is_where_the_page_says():
 
 @pytest.mark.parametrize("profile", ["slurm", "htcondor"])
 def test_a_profile_gives_threads_only_to_rules_that_exist(profile):
-    rules = re.findall(r"rule (\w+):", (PACKAGE / "workflow/rules.smk").read_text("utf-8"))
+    rules = [path.stem for path in (PACKAGE / "steps").glob("*.py") if "def run(" in path.read_text("utf-8")]
     settings, _ = parse_yaml(
         (PACKAGE / f"workflow/profiles/{profile}/config.yaml").read_text("utf-8"), profile
     )

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import importlib
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,8 @@ from evsel.events.recipe import all_user_code
 from evsel.parallel import beside
 from evsel.records.result import Result
 from evsel.steps.folder import own_folder
-from evsel.steps.plan import CALIBRATED, checked_settings, make_plan
+from evsel.steps.order import beside_training, steps_between
+from evsel.steps.plan import checked_settings, make_plan
 from evsel.storage import load
 
 
@@ -38,35 +40,22 @@ def analyse(
     settings = checked_settings(Path(config), overrides)
     _forget_user_modules(settings)
     plan = make_plan(settings)
-    products = {
-        "events": plan.catalogue,
-        **({"calibrate": plan.calibrated / CALIBRATED} if plan.calibrated else {}),
-        **({"reweight": plan.reweighted} if plan.reweighted else {}),
-        "train": plan.trained,
-        **({"probe": plan.probes} if plan.probes else {}),
-        "survey": plan.survey,
-        **({"explore": plan.explored} if plan.explorations else {}),
-        "conclude": plan.result,
-    }
-    if not plan.classifiers:
-        del products["train"]
-    steps = [step for step, product in products.items() if not product.exists()]
-    if "events" in steps and settings.toy_folder:
-        steps.insert(0, "toys")
+    steps = [step.name for step in steps_between(plan) if not step.product.exists()]
+    if not plan.catalogue.exists():
+        steps[:0] = ["toys", "events"] if settings.toy_folder else ["events"]
+    aside = [name for name in beside_training(plan, cores) if name in steps] if "train" in steps else []
+    # Unless it runs beside the training, the report draws all.
+    steps = [name for name in steps if name not in (*aside, "draw")] + ["report"] * report
+    aside = [name for name in aside if report or name != "draw"]
 
-    def run(names: Sequence[str]) -> None:
+    def run(*names: str) -> None:
         for step in names:
             importlib.import_module(f"evsel.steps.{step}").run(plan, cores=cores)
 
     try:
-        if cores > 1 and {"train", "survey"} <= set(steps) and plan.analysis.blinding != "above_cut":
-            steps.remove("survey")
-            place = steps.index("train")
-            run(steps[:place])
-            with beside(lambda: run(["survey", "draw"] if report else ["survey"]), cores=cores):
-                run(["train"])
-            steps = steps[place + 1 :]
-        run([*steps, "report"] if report else steps)
+        for name in steps:
+            with beside(lambda: run(*aside), cores=cores) if name == "train" and aside else nullcontext():
+                run(name)
     except SettingsError as error:
         raise EvselError(plan.explain(error)) from None
     return load(Result, plan.result)

@@ -81,6 +81,8 @@ def in_threads(
     work: Callable[[Task], Outcome], tasks: Sequence[Task], *, cores: int, title: str | None = None
 ) -> list[Outcome]:
     """Map in order over threads, for work that releases the GIL."""
+    if min(cores, len(tasks)) <= 1:
+        return _collect(map(work, tasks), len(tasks), title)
     return _drain(ThreadPoolExecutor(cores), work, tasks, title)
 
 

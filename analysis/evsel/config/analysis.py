@@ -24,7 +24,7 @@ from evsel.config.base import (
 from evsel.config.calibrations import Calibrating, Calibration
 from evsel.config.classifiers import Classifying
 from evsel.config.cut import Measuring
-from evsel.config.eras import GOOD_LUMINOSITY, Recorded
+from evsel.config.eras import GOOD_LUMINOSITY, Era, Recorded
 from evsel.config.explore import Exploring
 from evsel.config.fit import Fitting
 from evsel.config.friends import Friends
@@ -221,6 +221,23 @@ class Analysis(Reweighting, Calibrating, Varying, Recorded, Fitting, Measuring, 
         """The parts of a sample's event id; none if its events go by file and entry."""
         own = self.samples[name].event_id
         return self.event_id if own is None else own
+
+    def blocks_of(self, name: str) -> dict[Key, Analysis | Era | Sample]:
+        """By their keys, the blocks whose defines and weights a sample has. A later one wins."""
+        sample = self.samples[name]
+        return {**self.shared_with(sample), ("samples", name): sample}
+
+    def shared_with(self, sample: Sample) -> dict[Key, Analysis | Era]:
+        """By their keys, the analysis and the sample's era."""
+        return {(): self, **{("eras", name): era for name, era in self.eras.items() if name == sample.era}}
+
+    def weights_of(self, name: str) -> dict[str, tuple[Key, str]]:
+        """A sample's named weights, each with the setting that it comes from."""
+        return {
+            weight: ((*key, "weights", weight), text)
+            for key, block in self.blocks_of(name).items()
+            for weight, text in block.weights.items()
+        }
 
     def source_of(self, name: str) -> str:
         """The sample that an alternative replaces; any other stands for itself."""

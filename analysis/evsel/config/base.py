@@ -78,7 +78,13 @@ def _as_written(value: Any) -> Any:
 _Stripped = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Text = Annotated[_Stripped, BeforeValidator(_as_written)]
 Expression = Annotated[_Stripped, BeforeValidator(_spell_flag)]
-Number = Annotated[float, BeforeValidator(_not_a_flag)]
-Positive = Annotated[float, Field(gt=0), BeforeValidator(_not_a_flag)]
-Whole = Annotated[int, BeforeValidator(_not_a_flag)]
+_Numeric = BeforeValidator(_not_a_flag)
+Number = Annotated[float, _Numeric]
+Positive = Annotated[float, Field(gt=0), _Numeric]
+NotNegative = Annotated[float, Field(ge=0), _Numeric]
+Share = Annotated[float, Field(gt=0, le=1), _Numeric]
+ShareOrZero = Annotated[float, Field(ge=0, le=1), _Numeric]
+Whole = Annotated[int, _Numeric]
+Count = Annotated[int, Field(ge=1, lt=2**31), _Numeric]
+CountOrZero = Annotated[int, Field(ge=0, lt=2**31), _Numeric]
 OneOrMore = BeforeValidator(_listed)

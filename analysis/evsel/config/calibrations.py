@@ -7,18 +7,15 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from evsel.config.base import Expression, Model, OneOrMore, Text, Whole, setting
+from evsel.config.base import Count, Expression, Model, NotNegative, OneOrMore, Positive, Text, Whole, setting
 from evsel.config.classifiers import Learning
 from evsel.config.models import (
     BoostingParams,
-    Count,
     ForestParams,
     Kind,
     NeighboursParams,
     NetworkParams,
-    NotNegative,
     Params,
-    Positive,
     TreeParams,
 )
 

@@ -9,11 +9,13 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 from pydantic import AfterValidator, Field, StrictInt, Tag, model_validator
 
 from evsel.config.base import (
+    Count,
     Expression,
     Model,
     Number,
     OneOrMore,
     Positive,
+    Share,
     Text,
     Whole,
     first_keys,
@@ -21,7 +23,7 @@ from evsel.config.base import (
     setting,
     variant,
 )
-from evsel.config.models import KINDS, Count, Kind, Share
+from evsel.config.models import KINDS, Kind
 from evsel.errors import Key, suggest
 
 MAX_FOLDS = 50

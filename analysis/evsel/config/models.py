@@ -10,26 +10,23 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, StrictInt, model_validator
+from pydantic import Field, StrictInt, model_validator
 
-from evsel.config.base import Model, OneOrMore, setting
+from evsel.config.base import (
+    Count,
+    CountOrZero,
+    Model,
+    NotNegative,
+    OneOrMore,
+    Positive,
+    Share,
+    ShareOrZero,
+    Whole,
+    setting,
+)
 from evsel.errors import EvselError, suggest
 
-
-def _refuse_flag(value: Any) -> Any:
-    if isinstance(value, bool):
-        raise ValueError("Input should be a number")
-    return value
-
-
-_Number = BeforeValidator(_refuse_flag)
-Count = Annotated[int, Field(ge=1, lt=2**31), _Number]
-CountOrZero = Annotated[int, Field(ge=0, lt=2**31), _Number]
-Bins = Annotated[int, Field(ge=2, le=65536), _Number]
-Positive = Annotated[float, Field(gt=0), _Number]
-NotNegative = Annotated[float, Field(ge=0), _Number]
-Share = Annotated[float, Field(gt=0, le=1), _Number]
-ShareOrZero = Annotated[float, Field(ge=0, le=1), _Number]
+Bins = Annotated[Whole, Field(ge=2, le=65536)]
 CountOrShare = Annotated[StrictInt, Field(ge=1)] | Share
 Device = Annotated[str, Field(pattern=r"^(cpu|(cuda|gpu)(:\d+)?)$")]
 Direction = Literal[-1, 0, 1]

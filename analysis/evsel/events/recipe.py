@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import importlib.machinery
 import sys
 from collections.abc import Iterable, Iterator, Sequence
@@ -12,7 +13,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from evsel.config.analysis import Analysis
 from evsel.config.backgrounds import Sidebands
 from evsel.config.classifiers import FoldsBy
-from evsel.config.eras import GOOD_LUMINOSITY, Era
+from evsel.config.eras import GOOD_LUMINOSITY
 from evsel.config.friends import Friend
 from evsel.config.loader import Settings
 from evsel.config.paths import is_url
@@ -137,7 +138,7 @@ def recipe_for(settings: Settings, name: str) -> Recipe:
     ids_key = ("event_id",) if sample.event_id is None else (*own, "event_id")
     defines: dict[str, tuple[Key, Define]] = {
         define: ((*key, "define", define), text)
-        for key, block in [*_shared(analysis, sample), (own, sample)]
+        for key, block in analysis.blocks_of(name).items()
         for define, text in block.define.items()
     }
     certified, good_luminosity = _good_luminosity(settings, sample)
@@ -158,7 +159,7 @@ def recipe_for(settings: Settings, name: str) -> Recipe:
         ),
         where=Written((*own, "where"), sample.where) if sample.where else None,
         ids=[Written((*ids_key, i), text) for i, text in enumerate(analysis.ids_of(name))],
-        weights=_weights(analysis, own, sample) if sample.is_simulated else {},
+        weights=_weights(analysis, name) if sample.is_simulated else {},
         preselection=good_luminosity | _written(("preselection",), analysis.preselection),
         regions=_written(("regions",), analysis.all_regions)
         | {
@@ -242,31 +243,28 @@ def _written(key: Key, texts: dict[str, str]) -> dict[str, Written]:
     return {name: Written((*key, name), text) for name, text in texts.items()}
 
 
-def _weights(analysis: Analysis, own: Key, sample: Sample) -> dict[str, Written]:
-    generator = _own_or_shared(own, GENERATOR_WEIGHT, sample.generator_weight, analysis.generator_weight)
-    weights = {GENERATOR_WEIGHT: generator or Written((GENERATOR_WEIGHT,), "1")}
-    for key, block in [*_shared(analysis, sample), (own, sample)]:
-        weights |= _written((*key, "weights"), block.weights)
-    return weights
-
-
-def _shared(analysis: Analysis, sample: Sample) -> list[tuple[Key, Analysis | Era]]:
-    """The blocks whose names a sample takes over; a later one wins."""
-    return [
-        ((), analysis),
-        *((("eras", name), era) for name, era in analysis.eras.items() if name == sample.era),
-    ]
+def _weights(analysis: Analysis, name: str) -> dict[str, Written]:
+    own = analysis.samples[name].generator_weight
+    generator = _own_or_shared(("samples", name), GENERATOR_WEIGHT, own, analysis.generator_weight)
+    named = {weight: Written(*setting) for weight, setting in analysis.weights_of(name).items()}
+    return {GENERATOR_WEIGHT: generator or Written((GENERATOR_WEIGHT,), "1")} | named
 
 
 def _side_file(settings: Settings, key: Key) -> tuple[Key, str, str]:
     """The key, the path and the digest. A file that is absent has been reported, and has neither."""
     path = settings.side_files.get(spell_key(key), "")
-    return key, path, path and file_digest(Path(path))
+    return key, path, path and _digest_of(file_state(path))
+
+
+@functools.lru_cache(maxsize=256)
+def _digest_of(state: tuple[str, int, int, int]) -> str:
+    """Each sample asks for the same few files, which can be large."""
+    return file_digest(state[0])
 
 
 def _corrections(settings: Settings, sample: Sample) -> dict[str, Lookup]:
     found: dict[str, Lookup] = {}
-    for key, block in _shared(settings.analysis, sample):
+    for key, block in settings.analysis.shared_with(sample).items():
         for name, correction in block.corrections.items():
             from evsel.expressions.lookups import CorrectionFile
 
@@ -276,7 +274,7 @@ def _corrections(settings: Settings, sample: Sample) -> dict[str, Lookup]:
 
 def _good_luminosity(settings: Settings, sample: Sample) -> tuple[dict[str, Lookup], dict[str, Written]]:
     """The function and the cut. Samples without a list get the row too, so that cutflows line up."""
-    for key, block in reversed(_shared(settings.analysis, sample)):
+    for key, block in reversed(settings.analysis.shared_with(sample).items()):
         if sample.role == "data" and (listed := block.good_luminosity):
             from evsel.expressions.lookups import LuminosityList
 

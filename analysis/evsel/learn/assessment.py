@@ -30,7 +30,7 @@ def assess(task: Task, models: FoldModels, search: SearchResult | None, last: Le
     """The record of a calibration. `last` are the settings of the last fold's model."""
     data, truth, settings = task.data, task.data.target, task.settings
     assert truth is not None and isinstance(settings, Calibration)
-    miss = models.score(data.columns, data.fold) - truth
+    miss = models.score(data.columns, data.fold, cores=task.turns.cores) - truth
     means = np.array([mean(truth[rows], data.weight[rows]) for rows in map(data.trains, range(data.n_folds))])
     arrays, is_held = (
         np.array([miss, means[data.fold] - truth, truth, data.weight]),

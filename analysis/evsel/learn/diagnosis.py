@@ -41,7 +41,7 @@ def describe(task: Task, models: FoldModels) -> Training:
     return replace(
         training,
         classification=_classification(task, models) if task.settings.classes == "process" else None,
-        holdout=_holdout(data, models),
+        holdout=_holdout(data, models, task.turns.cores),
         diagnosis=_diagnose(task, models),
     )
 
@@ -61,7 +61,7 @@ def ranges_of(data: TrainingSet) -> dict[str, tuple[float, float]]:
 def _classification(task: Task, models: FoldModels) -> Classification:
     data, classes = task.data, task.classes
     assert classes is not None
-    chances = models.probabilities(data.columns, data.fold)
+    chances = models.probabilities(data.columns, data.fold, cores=task.turns.cores)
     weight = metrics.equalised(classes.label, data.weight) if task.is_balanced else data.weight
     folds = [data.fold == fold for fold in range(data.n_folds)]
     matrices = [metrics.confusion(chances[own], classes.label[own], weight[own]) for own in folds]
@@ -74,14 +74,15 @@ def _classification(task: Task, models: FoldModels) -> Classification:
     )
 
 
-def _holdout(data: TrainingSet, models: FoldModels) -> HoldoutResult | None:
+def _holdout(data: TrainingSet, models: FoldModels, cores: int) -> HoldoutResult | None:
     if data.holdout is None:
         return None
     parts = [data.subset(np.flatnonzero((data.fold == data.holdout) == is_held)) for is_held in (True, False)]
     if not all(map(has_both_classes, parts)):
         return None
     held, others = (
-        area(models.score(part.columns, part.fold), part.is_signal, part.weight) for part in parts
+        area(models.score(part.columns, part.fold, cores=cores), part.is_signal, part.weight)
+        for part in parts
     )
     return HoldoutResult(data.holdout, len(parts[0].weight), *held, *others)
 

@@ -165,5 +165,7 @@ def _unknown(model: str, key: str, known: Any) -> str:
 
 
 def _invalid(value: Any, reasons: list[str]) -> str:
-    wanted = dict.fromkeys(reason.rpartition(" should ")[2].partition(", unable")[0] for reason in reasons)
+    wanted = dict.fromkeys(
+        reason.rpartition(" should ")[2].partition(", unable")[0].partition(", but")[0] for reason in reasons
+    )
     return f"found {value!r}, but it should {', or '.join(wanted)}"

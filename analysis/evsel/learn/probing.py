@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -24,6 +25,9 @@ from evsel.stats import metrics
 from evsel.stats.comparison import Bootstrap, Resampled
 from evsel.stats.roc import area
 
+Retrained = Callable[[], FoldModels]
+"""Gives models that were trained on the task's own events, which several checks need."""
+
 SHAP_EVENTS = 200
 """For each fold; TreeSHAP on a deep forest takes milliseconds an event."""
 NEGLIGIBLE_AUC = 5e-4
@@ -33,28 +37,33 @@ _TELLS_DATA_APART = Classifier(
 )
 
 
-def importance(task: Task, models: FoldModels) -> Importance:
+def importance(task: Task, models: FoldModels, retrained: Retrained) -> Importance:
     """What the `models` lose without each feature, on the task's events."""
     data, bootstrap = task.data, Bootstrap(len(task.data.weight), task.data.event, seed=task.seed)
     losses = _shuffled(data, models, bootstrap, task.turns.cores)
     idle = [name for name, (loss, error) in list(losses.items())[1:] if loss < max(3 * error, NEGLIGIBLE_AUC)]
     is_constrained = any("constraints" in name for name in task.settings.params)
-    droppable, change = _droppable(task, idle, bootstrap) if idle and not is_constrained else (idle, None)
+    droppable, change = (
+        _droppable(task, idle, bootstrap, retrained()) if idle and not is_constrained else (idle, None)
+    )
     return Importance(losses, _shap(data, models, task.seed), droppable, change)
 
 
-def _droppable(task: Task, idle: list[str], bootstrap: Bootstrap) -> tuple[list[str], Difference | None]:
+def _droppable(
+    task: Task, idle: list[str], bootstrap: Bootstrap, with_all: FoldModels
+) -> tuple[list[str], Difference | None]:
     """Train without the idle features. They may stand in for each other, so if that costs, keep half."""
     data = task.data
 
-    def auc_without(names: list[str]) -> Resampled:
-        fewer = data.with_features([name for name in data.features if name not in names])
-        score = train(replace(task, data=fewer)).score(data.columns, data.fold)
-        return bootstrap.auc(score, data.is_signal, data.weight)
+    def auc(models: FoldModels) -> Resampled:
+        return bootstrap.auc(
+            models.score(data.columns, data.fold, cores=task.turns.cores), data.is_signal, data.weight
+        )
 
-    with_all = auc_without([])
+    whole = auc(with_all)
     while idle:
-        change = auc_without(idle).less(with_all)
+        fewer = data.with_features([name for name in data.features if name not in idle])
+        change = auc(train(replace(task, data=fewer))).less(whole)
         if change and change.high > -NEGLIGIBLE_AUC:
             return idle, change
         idle = idle[(len(idle) + 1) // 2 :]
@@ -94,16 +103,16 @@ def _shap(data: TrainingSet, models: FoldModels, seed: int) -> dict[str, float]:
     return {name: metrics.mean(row, weight) for name, row in zip(few.features, sizes, strict=True)}
 
 
-def learning_curve(task: Task) -> LearningCurve | None:
+def learning_curve(task: Task, retrained: Retrained) -> LearningCurve | None:
     """Train on an eighth, a quarter, a half and all of the training folds, and test on the same events."""
     data, lots = task.data, task.data.lots(task.seed, 4)
     sizes, points, scores = [], [], []
     for share in (0.125, 0.25, 0.5, 1):
         part = data.subset(np.flatnonzero(lots < share))
         if all(has_both_classes(part.subset(np.flatnonzero(part.trains(k)))) for k in range(data.n_folds)):
-            models = train(replace(task, data=part))
-            seen = models.score(part.columns, (part.fold + 1) % part.n_folds)
-            scores.append(models.score(data.columns, data.fold))
+            models = train(replace(task, data=part)) if share < 1 else retrained()
+            seen = models.score(part.columns, (part.fold + 1) % part.n_folds, cores=task.turns.cores)
+            scores.append(models.score(data.columns, data.fold, cores=task.turns.cores))
             sizes.append(float(np.count_nonzero(part.trains(0))))
             points.append(
                 [area(seen, part.is_signal, part.weight), area(scores[-1], data.is_signal, data.weight)]

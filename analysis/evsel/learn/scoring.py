@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,6 +12,7 @@ from sklearn.pipeline import Pipeline
 from evsel.arrays import Floats, Integers
 from evsel.errors import EvselError, listing
 from evsel.learn.wrappers import probabilities_of
+from evsel.parallel import in_threads
 
 PIECE = 16384
 """The most rows that are copied at once, so that the copy stays in the cache."""
@@ -76,7 +77,7 @@ class FoldModels:
         """The columns that `score` needs."""
         return list(dict.fromkeys([*self.features, *self.decorrelate]))
 
-    def score(self, columns: Mapping[str, Floats], fold: Integers) -> Floats:
+    def score(self, columns: Mapping[str, Floats], fold: Integers, *, cores: int = 1) -> Floats:
         """Score each row with the model of its own fold.
 
         Parameters
@@ -92,36 +93,48 @@ class FoldModels:
             float32; for a classifier in [0, 1]. Threads may call this at once.
         """
         scores = np.empty(len(fold), np.float32)
-        for number, rows, x in self._pieces(columns, fold):
+
+        def fill(number: int, rows: Integers, x: Floats) -> None:
             scores[rows] = self.outputs.score(self.pipelines[number], x)
             if self.flatteners:
                 variables = np.array(
                     [np.asarray(columns[name])[rows] for name in self.decorrelate], np.float32
                 )
                 scores[rows] = self.flatteners[number].transform(scores[rows], variables)
+
+        self._in_pieces(fill, columns, fold, cores)
         if not np.isfinite(scores).all():
             raise EvselError("the model gives some events no finite score; check its params and the features")
         return scores
 
-    def probabilities(self, columns: Mapping[str, Floats], fold: Integers) -> Floats:
+    def probabilities(self, columns: Mapping[str, Floats], fold: Integers, *, cores: int = 1) -> Floats:
         """Like `score`, but with a column for each of `outputs.classes`, as they weighed in training."""
         result = np.empty((len(fold), len(self.outputs.classes)))
-        for number, rows, x in self._pieces(columns, fold):
+
+        def fill(number: int, rows: Integers, x: Floats) -> None:
             result[rows] = probabilities_of(
                 self.pipelines[number][-1], transformed(self.pipelines[number], x).T
             )
+
+        self._in_pieces(fill, columns, fold, cores)
         return result
 
-    def _pieces(
-        self, columns: Mapping[str, Floats], fold: Integers
-    ) -> Iterator[tuple[int, Integers, Floats]]:
+    def _in_pieces(
+        self,
+        fill: Callable[[int, Integers, Floats], None],
+        columns: Mapping[str, Floats],
+        fold: Integers,
+        cores: int,
+    ) -> None:
         self._check(columns, fold)
         ordered = [np.asarray(columns[name]) for name in self.features]
-        for number in range(len(self.pipelines)):
-            own = np.flatnonzero(fold == number)
-            for first in range(0, len(own), PIECE):
-                rows = own[first : first + PIECE]
-                yield number, rows, np.array([column[rows] for column in ordered], np.float32)
+        folds = enumerate(np.flatnonzero(fold == number) for number in range(len(self.pipelines)))
+        pieces = [(n, own[first : first + PIECE]) for n, own in folds for first in range(0, len(own), PIECE)]
+        in_threads(
+            lambda piece: fill(*piece, np.array([column[piece[1]] for column in ordered], np.float32)),
+            pieces,
+            cores=cores,
+        )
 
     def _check(self, columns: Mapping[str, Floats], fold: Integers) -> None:
         if missing := [repr(name) for name in self.inputs if name not in columns]:

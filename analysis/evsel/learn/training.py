@@ -46,7 +46,7 @@ def _decorrelated(models: FoldModels, task: Task, settings: Classifier) -> FoldM
     from evsel.learn.flattening import Flattener
 
     data = task.data
-    score, columns = models.score(data.columns, data.fold), data.columns
+    score, columns = models.score(data.columns, data.fold, cores=task.turns.cores), data.columns
     variables = np.array([columns[name] for name in settings.decorrelate], np.float32)
     is_flattened = data.is_signal == (settings.flat_in == "signal")
 

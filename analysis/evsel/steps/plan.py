@@ -25,6 +25,8 @@ MODELS, SCORES, TRAINED = "models", "scores", "trained.json"
 """The content of a classifier's folder."""
 CALIBRATED, COLUMNS = "calibrated.json", "columns"
 """The content of the calibrations' folder, beside `MODELS`."""
+REWEIGHTED = "reweighted.json"
+"""The names of the reweightings, in the folder of their factors."""
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections import Counter
 from dataclasses import replace
 
@@ -14,6 +15,7 @@ from evsel.learn import probing, store
 from evsel.learn.diagnosis import has_both_classes
 from evsel.learn.fitting import reproducibly
 from evsel.learn.search import settings_of
+from evsel.learn.training import train
 from evsel.records.checks import Probes, Separation
 from evsel.steps.inputs import Trained, open_events
 from evsel.steps.plan import MODELS, TRAINED, Plan
@@ -49,12 +51,13 @@ def _probe_classifier(plan: Plan, events: Events, name: str, probes: Probes, cor
     if not has_both_classes(data):
         return
     task = task_of(plan, data, _usual_settings(plan, name), cores)
+    retrained = functools.cache(functools.partial(train, task))
     if analysis.checks.importance:
         models = store.load(
             plan.classifiers[name] / MODELS, trust=task.settings.trusted, folders=task.folders
         )
-        probes.importances[name] = probing.importance(task, models)
-    if analysis.checks.learning_curve and (curve := probing.learning_curve(task)):
+        probes.importances[name] = probing.importance(task, models, retrained)
+    if analysis.checks.learning_curve and (curve := probing.learning_curve(task, retrained)):
         probes.learning_curves[name] = replace(curve, is_subsample=data is not whole)
 
 

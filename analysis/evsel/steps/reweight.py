@@ -21,8 +21,8 @@ from evsel.learn.reweighting import fit_density_ratio
 from evsel.parallel import in_threads
 from evsel.stats.metrics import effective_size
 from evsel.steps.inputs import open_events
-from evsel.steps.plan import Plan
-from evsel.storage import atomically, digest
+from evsel.steps.plan import REWEIGHTED, Plan
+from evsel.storage import atomically, digest, save
 
 _FOLDS = FoldRule(n_folds=5, seed=0, edges={}, other_edges=[0.2, 0.4, 0.6, 0.8])
 """Not those of the classifiers, so that no histogram before the cut depends on the training."""
@@ -37,6 +37,7 @@ def run(plan: Plan, *, cores: int) -> None:
             events = open_events(plan, reweighted=scratch)
             events.fold_rule = _FOLDS
             _fit(events, name, scratch / digest(name), cores)
+        save(list(plan.analysis.reweight), scratch / REWEIGHTED)
 
 
 def _fit(events: Events, name: str, folder: Path, cores: int) -> None:

@@ -44,8 +44,8 @@ def fold_rule(events: Events, region: str = SIGNAL_REGION) -> FoldRule:
 
 
 def classifier_set(events: Events, name: str) -> TrainingSet:
-    """The signal region, as one classifier sees it."""
-    analysis = events.analysis
+    """The signal region, as one classifier sees it: before any factor of `normalise_in`."""
+    analysis, events = events.analysis, events.with_factors({})
     signals, backgrounds = analysis.trained_on("signal"), analysis.trained_on("background")
     views = {sample: events.view(sample, SIGNAL_REGION) for sample in [*signals, *backgrounds]}
     return training_set(

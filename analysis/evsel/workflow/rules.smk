@@ -1,7 +1,8 @@
 # The rules of an evsel analysis. Every output's name holds a digest of what it depends on, so the
 # rules need no params: Snakemake sees a change as a missing file.
 
-from evsel.steps.plan import CALIBRATED, toy_files
+from evsel.steps.order import beside_training, steps_between
+from evsel.steps.plan import toy_files
 from evsel.storage import code_version
 from evsel.workflow.spreading import OUTCOME, local_cores, outcomes
 from evsel.workflow.start import cancel_timers, start
@@ -9,17 +10,19 @@ from evsel.workflow.terminal import show_headline, show_mistakes
 
 PLAN, STEP = start(workflow)
 CORES = local_cores(workflow)
-BEFORE_REWEIGHTING = PLAN.calibrated / CALIBRATED if PLAN.calibrated else PLAN.catalogue
-READY = PLAN.reweighted or BEFORE_REWEIGHTING
-TRAINED = [PLAN.trained] if PLAN.classifiers else []
-
-# On one machine, the survey and its plots run beside the training and fill the time that it leaves
-# idle. The training lends them a core, yet starts a thread for each, since it usually ends last.
-IS_BESIDE = bool(TRAINED) and CORES > 1 and PLAN.analysis.blinding != "above_cut"
+BESIDE = beside_training(PLAN, CORES)
 
 
-def workers(wildcards, threads):
-    return max(threads, CORES)
+def threads_of(step):
+    """The training lends a core to the steps beside it."""
+    if step.name == "train" and BESIDE:
+        return CORES - 1
+    return step.most_cores or (1 if step.name in BESIDE else CORES)
+
+
+def workers_of(step):
+    """Steps that share the cores still start a worker for each, since either may end last."""
+    return lambda wildcards, threads: threads if step.most_cores else max(threads, CORES)
 
 
 onsuccess:
@@ -75,116 +78,22 @@ rule events:
         "{STEP} events {threads}"
 
 
-if PLAN.reweighted:
+for step in steps_between(PLAN):
 
-    rule reweight:
+    rule:
+        name:
+            step.name
         input:
-            BEFORE_REWEIGHTING,
+            step.needs,
         output:
-            directory(PLAN.reweighted),
-        threads: CORES
+            step.product,
+        threads: threads_of(step)
+        resources:
+            workers=workers_of(step),
         message:
-            "Reweighting simulation to data"
+            step.message
         shell:
-            "{STEP} reweight {threads}"
-
-
-if PLAN.calibrated:
-
-    rule calibrate:
-        input:
-            PLAN.catalogue,
-        output:
-            BEFORE_REWEIGHTING,
-        threads: CORES
-        message:
-            "Calibrating"
-        shell:
-            "{STEP} calibrate {threads}"
-
-
-rule train:
-    input:
-        READY,
-    output:
-        PLAN.trained,
-    threads: CORES - 1 if IS_BESIDE else CORES
-    resources:
-        workers=workers,
-    message:
-        "Training and scoring"
-    shell:
-        "{STEP} train {resources.workers}"
-
-
-if PLAN.probes:
-
-    rule probe:
-        input:
-            PLAN.trained,
-        output:
-            PLAN.probes,
-        threads: CORES
-        message:
-            "Checking the classifiers"
-        shell:
-            "{STEP} probe {threads}"
-
-
-rule survey:
-    input:
-        READY,
-        TRAINED if PLAN.analysis.blinding == "above_cut" else [],
-    output:
-        PLAN.survey,
-    message:
-        "Filling histograms"
-    shell:
-        "{STEP} survey 1"
-
-
-rule draw:
-    input:
-        PLAN.survey,
-    output:
-        PLAN.drawn,
-    threads: 1 if IS_BESIDE else CORES
-    resources:
-        workers=workers,
-    message:
-        "Drawing"
-    shell:
-        "{STEP} draw {resources.workers}"
-
-
-if PLAN.explorations:
-
-    rule explore:
-        input:
-            READY,
-            TRAINED if PLAN.explores_scores else [],
-        output:
-            PLAN.explored,
-        threads: min(CORES, len(PLAN.explorations))
-        message:
-            "Exploring"
-        shell:
-            "{STEP} explore {threads}"
-
-
-rule conclude:
-    input:
-        PLAN.survey,
-        [PLAN.explored] if PLAN.explorations else [],
-        TRAINED,
-        PLAN.probes or [],
-    output:
-        PLAN.result,
-    threads: 2
-    message:
-        "Choosing and validating the cut"
-    shell:
-        "{STEP} conclude {threads}"
+            "{STEP} {rule} {resources.workers}"
 
 
 # As a queued job, the report of an interrupted run could later replace that of a newer one.

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from evsel.config.analysis import Analysis
-from evsel.errors import Key, Problem
+from evsel.errors import Problem
 
 SENTINELS = (-99, -999, -9999, -99999, -999999)
 """The values by which ntuples commonly mean absent."""
@@ -23,25 +23,17 @@ def _repeated_weights(analysis: Analysis) -> Iterator[Problem]:
         if not sample.is_simulated:
             continue
         seen = {sample.generator_weight or analysis.generator_weight: "generator_weight"}
-        era = analysis.eras.get(sample.era or "")
-        blocks: dict[Key, dict[str, str]] = {
-            (): analysis.weights,
-            ("eras", sample.era or ""): era.weights if era else {},
-            ("samples", name): sample.weights,
-        }
-        weights = {weight: (key, text) for key, block in blocks.items() for weight, text in block.items()}
-        for weight, (owner, text) in weights.items():
+        for weight, (key, text) in analysis.weights_of(name).items():
             if text in seen and not _NUMBER.fullmatch(text):
                 message = f"{text!r} is already applied as {seen[text]!r}, and would count twice; remove one"
-                yield Problem((*owner, "weights", weight), message)
+                yield Problem(key, message)
             seen.setdefault(text, weight)
 
 
 def _constant_branches(analysis: Analysis) -> Iterator[Problem]:
     """A define or a weight may be set to any number, and a branch be switched off with 0 or 1."""
-    named = {*analysis.define, *analysis.weights}
-    named |= {name for sample in analysis.samples.values() for name in (*sample.define, *sample.weights)}
-    named |= {name for era in analysis.eras.values() for name in (*era.define, *era.weights)}
+    blocks = [block for sample in analysis.samples for block in analysis.blocks_of(sample).values()]
+    named = {name for block in blocks for name in (*block.define, *block.weights)}
     for name, systematic in analysis.systematics.items():
         for side, substitutes in (("up", systematic.up), ("down", systematic.down)):
             for target, text in (substitutes or {}).items():
