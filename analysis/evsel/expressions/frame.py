@@ -115,7 +115,7 @@ class Frame:
                 f"false)' to keep those events, or 'not fill({vetoed}, true)' to drop them"
             )
         if node.op == "reduce":
-            items = undecided[kernels.owners(self._values[node.args[0]].offsets)]
+            items = undecided[self._values[node.args[0]].owners]
             self._refuse_blind_vetoes(node.args[1], items)
         elif node.op == "take":
             source, index = (self._values[arg] for arg in node.args)

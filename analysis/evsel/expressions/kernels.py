@@ -1,4 +1,7 @@
-"""Compiled loops over lists. None depends on the analysis, so each is compiled once per installation."""
+"""Compiled loops over lists. None depends on the analysis, so each is compiled once per installation.
+
+Positions are cast to unsigned in the hottest loops, or Numba would test each for a count from the end.
+"""
 
 from __future__ import annotations
 
@@ -22,6 +25,16 @@ def owners(offsets: Integers) -> Integers:
         running += marks[item]
         marks[item] = running
     return marks[:-1]
+
+
+@kernel
+def take_known(values: Array, index: Integers, unknown: Mask, absent: Array) -> Array:
+    """The values at some positions, and `absent[0]` where the position is unknown."""
+    result, last, filler = np.empty(len(index), values.dtype), np.uint64(len(values) - 1), absent[0]
+    for item in range(len(index)):
+        value = values[min(np.uint64(index[item]), last)]
+        result[item] = filler if unknown[item] else value
+    return result
 
 
 @kernel
@@ -109,13 +122,10 @@ def count_items(offsets: Integers, mask: Mask) -> Integers:
 
 
 @kernel
-def add_items(offsets: Integers, values: Array, totals: Array) -> None:
+def add_items(owner: Integers, values: Floats, totals: Floats) -> None:
     """Add each list, in its order, to `totals`."""
-    for event in range(len(totals)):
-        total = totals[event]
-        for item in range(offsets[event], offsets[event + 1]):
-            total += values[item]
-        totals[event] = total
+    for item in range(len(values)):
+        totals[np.uint64(owner[item])] += values[item]
 
 
 @kernel
@@ -133,11 +143,11 @@ def nearest_distance(
     """For each item, the smallest ΔR to the items of another list in its event."""
     result = np.empty(len(owner))
     for item in range(len(owner)):
-        best = np.inf
-        for other in range(offsets[owner[item]], offsets[owner[item] + 1]):
-            turn = phi[item] - far_phi[other]
+        best, event = np.inf, np.uint64(owner[item])
+        for other in range(np.uint64(offsets[event]), np.uint64(offsets[event + np.uint64(1)])):
+            turn = np.float64(phi[item]) - far_phi[other]
             turn -= 2 * math.pi * np.rint(turn * (0.5 / math.pi))
-            squared = (eta[item] - far_eta[other]) ** 2 + turn**2
+            squared = (np.float64(eta[item]) - far_eta[other]) ** 2 + turn**2
             best = squared if squared < best else best
-        result[item] = math.sqrt(best)
-    return result
+        result[item] = best
+    return np.sqrt(result)

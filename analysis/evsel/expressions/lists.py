@@ -14,6 +14,9 @@ from evsel.expressions.operations import as_kind, candidates
 from evsel.expressions.syntax import ExpressionError
 from evsel.expressions.values import Column, Lists, either_gap, with_gaps
 
+_ABSENT = {each.dtype: each for each in (np.full(1, np.nan, "f4"), np.full(1, np.nan), np.zeros(1, np.int64))}
+"""What stands for an unknown value, in the types that are common enough to deserve a kernel."""
+
 
 def take(column: Column, index: Column) -> Column:
     """The values at some positions; unknown where the position is."""
@@ -21,6 +24,9 @@ def take(column: Column, index: Column) -> Column:
         return with_gaps(np.full(index.data.shape, column.data), either_gap(index.unknown, column.unknown))
     if not len(column.data):
         return with_gaps(np.zeros(index.data.shape, column.data.dtype), index.unknown)
+    if index.unknown is not None and column.unknown is None and column.data.dtype in _ABSENT:
+        data = kernels.take_known(column.data, index.data, index.unknown, _ABSENT[column.data.dtype])
+        return Column(data, None if data.dtype.kind == "f" else index.unknown)
     unknown = None if column.unknown is None else column.unknown[index.data]
     return with_gaps(column.data.take(index.data, mode="clip"), either_gap(unknown, index.unknown))
 
@@ -48,7 +54,7 @@ def _at(node: Node, lists: Lists, position: Column, owner: Column | None = None)
 
 def _merge(_: Node, *parts: Lists) -> Lists:
     offsets = np.sum([part.offsets for part in parts], axis=0)
-    events = np.concatenate([kernels.owners(part.offsets) for part in parts])
+    events = np.concatenate([part.owners for part in parts])
     return Lists(offsets, (np.argsort(events, kind="stable"),))
 
 
@@ -69,9 +75,7 @@ def _doubles(column: Column) -> Array:
 
 
 def _sort(_: Node, lists: Lists, key: Column) -> Lists:
-    return _with_origins(
-        lists.offsets, kernels.sort_items(lists.offsets, kernels.owners(lists.offsets), _doubles(key))
-    )
+    return _with_origins(lists.offsets, kernels.sort_items(lists.offsets, lists.owners, _doubles(key)))
 
 
 def _sums(lists: Lists, values: Array) -> Array:
@@ -82,7 +86,7 @@ def _sums(lists: Lists, values: Array) -> Array:
         np.cumsum(values, dtype=np.int64, out=running[1:])
         return np.diff(running[lists.offsets])
     totals = np.zeros(len(lists.offsets) - 1)
-    kernels.add_items(lists.offsets, values.astype(np.float64, copy=False), totals)
+    kernels.add_items(lists.owners, values, totals)
     return totals
 
 
@@ -114,9 +118,7 @@ def _reduce(node: Node, lists: Lists, column: Column) -> Column:
     filled = _lengths(lists) > 0
     if node.kind == "float" and node.detail != "prod":
         sign, least = 1 if node.detail == "min" else -1, np.full(len(filled), np.inf)
-        kernels.least_items(
-            kernels.owners(lists.offsets), np.multiply(column.data, sign, dtype=np.float64), least
-        )
+        kernels.least_items(lists.owners, np.multiply(column.data, sign, dtype=np.float64), least)
         return with_gaps((sign * least).astype(column.data.dtype, copy=False), ~filled)
     values = _doubles(column) if node.kind == "float" else as_kind(column, node.kind)
     result = np.ones(len(filled), values.dtype)
@@ -135,7 +137,7 @@ def _nearest(
     owner: Column | None = None,
 ) -> Column:
     events = np.arange(len(lists.offsets) - 1) if owner is None else owner.data
-    ours = [np.ascontiguousarray(np.broadcast_to(_doubles(angle), events.shape)) for angle in (eta, phi)]
+    ours = [np.ascontiguousarray(np.broadcast_to(angle.floats(), events.shape)) for angle in (eta, phi)]
     distances = kernels.nearest_distance(
         events, ours[0], ours[1], lists.offsets, _doubles(far_eta), _doubles(far_phi)
     )
@@ -147,11 +149,9 @@ ON_LISTS: dict[str, Callable[..., Column | Lists]] = {
     "align": _align,
     "at": _at,
     "length": lambda _, lists: Column(_lengths(lists)),
-    "parents": lambda _, lists: Column(kernels.owners(lists.offsets)),
+    "parents": lambda _, lists: Column(lists.owners),
     "items": lambda _, lists: Column(np.arange(lists.offsets[-1])),
-    "rank": lambda _, lists: Column(
-        np.arange(lists.offsets[-1]) - lists.offsets[kernels.owners(lists.offsets)]
-    ),
+    "rank": lambda _, lists: Column(np.arange(lists.offsets[-1]) - lists.offsets[lists.owners]),
     "positions": lambda _, lists: Column(lists.origins[0]),
     "member": lambda node, lists: Column(lists.origins[node.detail]),
     "filter": lambda _, lists, mask: _with_origins(*kernels.keep_items(lists.offsets, mask.data)),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -52,7 +53,7 @@ def with_gaps(data: Array, unknown: Mask | None) -> Column:
     if data.dtype.kind == "f":
         return Column(np.where(unknown, data.dtype.type("nan"), data))
     data = data & ~unknown if data.dtype.kind == "b" else np.where(unknown, np.zeros((), data.dtype), data)
-    return Column(data, np.broadcast_to(unknown, data.shape))
+    return Column(data, unknown if unknown.shape == data.shape else np.broadcast_to(unknown, data.shape))
 
 
 def either_gap(*gaps: Mask | None) -> Mask | None:
@@ -71,6 +72,13 @@ class Lists:
     offsets: Integers
     origins: tuple[Integers, ...] = ()
     """For a space made from others, where each item came from; pairs have two such arrays."""
+
+    @functools.cached_property
+    def owners(self) -> Integers:
+        """The event of each item."""
+        from evsel.expressions import kernels  # Numba, which those who only pass columns on can do without
+
+        return kernels.owners(self.offsets)
 
 
 class Stored(NamedTuple):
