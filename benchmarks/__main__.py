@@ -8,8 +8,9 @@ import sys
 from pathlib import Path
 
 from benchmarks import table
+from benchmarks.bench import Bench
 from benchmarks.cases import STANDARD, WIDE
-from benchmarks.measures import MEASURES, Bench
+from benchmarks.measures import MEASURES
 from benchmarks.running import REPOSITORY, BenchmarkError
 
 
@@ -22,7 +23,7 @@ def main() -> int:
         work=options.work,
         scale=options.scale,
         cores=len(available),
-        launcher=options.launcher,
+        all_interfaces=not options.quick,
         root_python=options.root_python,
         coffea_python=options.coffea_python,
     )
@@ -64,7 +65,7 @@ def _parse() -> argparse.Namespace:
     add("--scale", type=float, default=1.0, help="multiplies the number of generated events")
     add("--work", type=absolute, default=REPOSITORY / "data" / "benchmark", help="for inputs and runs")
     add("--cores", type=int, default=2, help="default: 2")
-    add("--launcher", choices=["snakemake", "evsel"], default="snakemake", help="`snakemake` or `evsel run`")
+    add("--quick", action="store_true", help="only through `snakemake`, not `evsel run` and `analyse()` too")
     add(
         "--root-python",
         type=absolute,

@@ -2,74 +2,15 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
-from pathlib import Path
+from dataclasses import replace
+from functools import partial
 
-from benchmarks import cases
-from benchmarks.agreement import AUC_TOLERANCE, mismatches
+from benchmarks import cases, features
+from benchmarks.bench import UPROOT, Bench
 from benchmarks.cases import STANDARD, WIDE, Case, read_yaml, write_yaml
-from benchmarks.peers.job import Job
-from benchmarks.running import REPOSITORY, Evsel, Run, preload, run_peer, snakemake_start_up, timed
+from benchmarks.running import REPOSITORY, Evsel, run_peer, snakemake_start_up
 from benchmarks.table import Row
-
-UPROOT = "uproot + XGBoost"
-WARM_UP_SCALE = 0.005
-
-
-@dataclass
-class Bench:
-    """The options of one run of the benchmark, and the disagreements that it has found."""
-
-    work: Path
-    scale: float
-    cores: int
-    launcher: str
-    root_python: Path | None
-    coffea_python: Path | None
-    problems: list[str] = field(default_factory=list)
-
-    def set_up(self, case: Case, scale: float | None = None) -> tuple[Evsel, Job]:
-        """Both sides of a generated case, ready for a cold run."""
-        return self.cold(*case.scaled(scale or self.scale).prepare(self.work, self.cores))
-
-    def cold(self, config: Path, job: Job) -> tuple[Evsel, Job]:
-        """Empty evsel's folder, and bring the job's files into memory."""
-        evsel = Evsel(config, Path(job.output, "evsel"), self.cores, self.launcher)
-        evsel.clean()
-        preload(job)
-        return evsel, job
-
-    def warm_up(self) -> None:
-        """Fill what is cached once for an installation: bytecode, fonts and kernels that fit any analysis."""
-        evsel, job = self.set_up(STANDARD, WARM_UP_SCALE)
-        evsel.run()
-        run_peer("uproot_xgboost", job)
-
-    @cached_property
-    def standard(self) -> tuple[Evsel, Job, Run, dict[str, float]]:
-        """The cold run of the standard analysis and its steps' peak memory, which several rows share."""
-        evsel, job = self.set_up(STANDARD)
-        return evsel, job, evsel.run(), evsel.steps("peak_mb")
-
-    def check(self, title: str, evsel: Run, peer: Run, *, share: float = 1.0) -> None:
-        """Note any disagreement. Two trainings on a `share` of the standard events scatter more."""
-        tolerance = AUC_TOLERANCE / math.sqrt(min(1, share))
-        found = mismatches(evsel.outcome, peer.outcome, auc_tolerance=tolerance)
-        self.problems += [f"{title}: {problem}" for problem in found]
-
-    def against(self, title: str, evsel: Run, peer: Run, *, share: float) -> Row:
-        """The row of a whole analysis."""
-        self.check(title, evsel, peer, share=share)
-        return Row(title, evsel.seconds, peer.seconds, f"evsel: {_describe(evsel)}. Peer: {_describe(peer)}")
-
-    def run_root(self, job: Job) -> Run:
-        """Run the ROOT peer, after compiling its C++ off the clock."""
-        command = [self.root_python, "-m", "benchmarks.peers.rdataframe_tmva"]
-        timed(command, Path(job.output), Path(job.output, "compile.log"), python=self.root_python)
-        return run_peer("rdataframe_tmva", job, self.root_python)
 
 
 def standard(bench: Bench) -> Iterator[Row]:
@@ -77,14 +18,7 @@ def standard(bench: Bench) -> Iterator[Row]:
     evsel, job, cold, _ = bench.standard
     peer = run_peer("uproot_xgboost", job)
     yield bench.against(f"standard analysis, against {UPROOT}", cold, peer, share=bench.scale)
-    yield from _other_interfaces("the same", evsel, peer)
-
-
-def _other_interfaces(title: str, evsel: Evsel, peer: Run) -> Iterator[Row]:
-    for launcher, name in (("evsel", "`evsel run`"), ("python", "`analyse()`")):
-        other = replace(evsel, launcher=launcher, folder=evsel.folder.with_name(launcher + "_interface"))
-        other.clean()
-        yield Row(f"{title} through {name}", other.make("all"), peer.seconds)
+    yield from bench.other_interfaces(evsel, peer)
 
 
 def root(bench: Bench) -> Iterator[Row]:
@@ -152,7 +86,7 @@ def cms(bench: Bench) -> Iterator[Row]:
         title = f"CMS H → ττ, against {UPROOT}"
         cold, peer = evsel.run(), run_peer("htautau", job)
         yield bench.against(title, cold, peer, share=0.01)
-        yield from _other_interfaces("the same", evsel, peer)
+        yield from bench.other_interfaces(evsel, peer)
 
 
 def wide(case: Case, bench: Bench) -> Iterator[Row]:
@@ -162,6 +96,7 @@ def wide(case: Case, bench: Bench) -> Iterator[Row]:
     if not case.select_only:
         share = bench.scale * case.inputs.n_events / STANDARD.inputs.n_events
         yield bench.against(f"{case.title}, against {UPROOT}", evsel.run(), peer, share=share)
+        yield from bench.other_interfaces(evsel, peer)
         return
     seconds = evsel.make("events")
     step = _selecting(evsel)
@@ -173,17 +108,11 @@ def wide(case: Case, bench: Bench) -> Iterator[Row]:
 MEASURES: dict[str, Callable[[Bench], Iterator[Row]]] = {
     **{measure.__name__: measure for measure in (standard, rerun, selection, scaling, root, learning, cms)},
     **{name: partial(wide, case) for name, case in WIDE.items()},
+    **{name: partial(features.measure, name) for name in features.FEATURES},
+    "commands": features.commands,
 }
 
 
 def _selecting(evsel: Evsel) -> float:
     """The time of the selection step without its imports, as the peers time theirs."""
     return evsel.steps("seconds")["events"] - evsel.steps("import_seconds")["events"]
-
-
-def _describe(run: Run) -> str:
-    outcome = run.outcome
-    phases = ", ".join(f"{name} {seconds:.1f} s" for name, seconds in outcome.seconds.items())
-    return (
-        f"{phases}; {run.n_plots} plots; AUC {outcome.auc:.4f}, figure of merit {outcome.figure_of_merit:.4g}"
-    )

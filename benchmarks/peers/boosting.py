@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import xgboost
 
+from benchmarks.peers.features import SEARCHED_TREES, searched_params
 from benchmarks.peers.job import LEARNING_RATE, MAX_DEPTH, N_FOLDS, N_TREES, Job, Outcome
 from benchmarks.peers.tables import Tables, attach_scores, features_by_fold, training_set
 
@@ -28,7 +29,10 @@ def train_and_score(
         matrix = xgboost.QuantileDMatrix(
             events.values[rows], label[rows], weight=events.weight[rows], nthread=threads
         )
-        model = xgboost.train(params, matrix, n_trees)
+        if job.feature == "search":
+            model = xgboost.train(params | searched_params(job, events, label, fold), matrix, SEARCHED_TREES)
+        else:
+            model = xgboost.train(params, matrix, n_trees)
         model.save_model(f"{job.output}/fold{fold}.ubj")
         return model
 

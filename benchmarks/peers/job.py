@@ -61,6 +61,10 @@ class Job:
     flat: bool = False
     """Whether the variables are branches, rather than computed from jets and muons."""
     select_only: bool = False
+    feature: str = ""
+    """The name of one in `features.py`."""
+    models: str = ""
+    """The folder of the exported models that are to be applied."""
 
     def named(self, *roles: str) -> list[str]:
         """The names of the samples with one of these roles."""

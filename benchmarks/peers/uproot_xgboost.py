@@ -22,9 +22,17 @@ def main(job: Job) -> None:
 
 def _finish(job: Job, tables: Tables, outcome: Outcome) -> None:
     # Imported late, so that the selection alone does not pay for XGBoost and matplotlib.
-    from benchmarks.peers import boosting, drawing
+    from benchmarks.peers import boosting, drawing, features
 
+    def add(stage: dict) -> None:
+        if job.feature in stage:
+            with outcome.phase(job.feature):
+                stage[job.feature](job, tables)
+            outcome.yields = yields(tables)
+
+    add(features.BEFORE_TRAINING)
     boosting.train_and_score(job, tables, outcome)
+    add(features.AFTER_TRAINING)
     with outcome.phase("cut"):
         results.conclude(job, tables, outcome)
     with outcome.phase("plot"):
