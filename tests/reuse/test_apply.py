@@ -181,6 +181,14 @@ def test_an_analysis_without_data_or_classifier_blinds_a_new_file(study, capsys)
         assert ("blinded events are written as if" in capsys.readouterr().out) == (not more)
 
 
+def test_selected_events_of_an_rntuple_lack_its_hidden_fields(study, real_data):
+    path = str(real_data / "formats/nano_dy_rntuple.root")
+    study.run(report=True, samples={"dy": sample("background", path)}, preselection={"muon": "nMuon > 0"})
+    assert main(["apply", "analysis.yaml", path, "--selected", "parquet", "--branches", "*Muon_pt"]) == 0
+    found = ak.from_parquet("applied/nano_dy_rntuple_selected.parquet")
+    assert [name for name in found.fields if not name.startswith("evsel_")] == ["Muon_pt"]
+
+
 def test_calibrations_and_friends_reach_the_decision(study):
     """The truth is exactly 2 a + 1, and `a` is in a friend tree."""
     a, samples = {}, {}

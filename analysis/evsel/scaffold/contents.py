@@ -76,10 +76,9 @@ class Contents:
 
     @cached_property
     def names(self) -> list[str]:
-        """Each branch once: `Jet.PT`, but not `Jet/Jet.PT`, nor the hidden original in an RNTuple."""
+        """Each branch once, in alphabetical order."""
         with self.naming_the_file():
-            own = self.source.distinct_names
-        return sorted((name for name in own if not re.match(r"_collection\d", name)), key=str.lower)
+            return sorted(self.source.distinct_names, key=str.lower)
 
     @cached_property
     def branches(self) -> dict[str, Branch]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -68,9 +69,10 @@ class Source(ABC):
 
     @property
     def distinct_names(self) -> list[str]:
-        """Each branch once: one inside another goes by its path too, as `Jet.PT` does by `Jet/Jet.PT`."""
+        """Each branch once: `Jet.PT`, but not `Jet/Jet.PT`, nor the hidden original in an RNTuple."""
         names = self.names
-        return [name for name in names if "/" not in name or name.rpartition("/")[2] not in names]
+        shown = (name for name in names if not re.match(r"_collection\d", name))
+        return [name for name in shown if "/" not in name or name.rpartition("/")[2] not in names]
 
     @cached_property
     def identity(self) -> str:
