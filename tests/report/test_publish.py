@@ -111,9 +111,12 @@ def test_cut_based_analysis_reports_its_measurement(published, tmp_path):
     record = without_plots(result(), classifiers={}, use=None, blinded=False, measurement=measurement)
     analysis = settings(classifiers={}, features=[])
     page, summary = published(record, analysis)
-    for text in (page, headline(record, analysis)):
-        assert "signal strength = 1.02 ± 0.25 (stat) ± 0.11 (syst)" in text
-        assert "cross section = 19.9 ± 4.8 (stat) ± 2.1 (syst) pb" in text
+    for name, value in [
+        ("signal strength", "1.02 ± 0.25 (stat) ± 0.11 (syst)"),
+        ("cross section", "19.9 ± 4.8 (stat) ± 2.1 (syst) pb"),
+    ]:
+        assert f"{name} = {value}" in headline(record, analysis)
+        assert f"<dt>Observed {name}</dt><dd>{value}</dd>" in page
     assert "After the cut" not in page
     assert summary["selection"]["purity"] == pytest.approx(19 / 49)
     assert not (tmp_path / "out/models").exists()

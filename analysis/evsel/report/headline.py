@@ -6,7 +6,7 @@ from evsel.config.analysis import Analysis
 from evsel.records.result import Result
 from evsel.records.selection import WorkingPoint
 from evsel.report import wording
-from evsel.report.outcome import outcome
+from evsel.report.outcome import Outcome, outcome
 from evsel.report.rounding import with_error
 
 
@@ -22,7 +22,7 @@ def headline(result: Result, analysis: Analysis) -> str:
         _classifiers(result, analysis),
         _selection(result, analysis),
         verdicts,
-        [f"{'  ' if number else 'Measurement: '}{line}" for number, line in enumerate(outcome(result))],
+        _measurement(outcome(result)),
         [f"Warning: {warning}" for warning in result.warnings],
     ]
     return "\n\n".join("\n".join(block) for block in blocks if block)
@@ -66,6 +66,15 @@ def _selection(result: Result, analysis: Analysis) -> list[str]:
         seen = f"{data.value:.0f}" if data else "blinded" if analysis.named("data") else wording.ABSENT
         rows.append([name, seen, wording.amount(prediction) if prediction else wording.ABSENT])
     return _aligned(rows)
+
+
+def _measurement(found: Outcome) -> list[str]:
+    lines: list[str] = [found.blinding] if found.blinding else []
+    lines += [f"{name} = {value}" for name, value in found.measured.items()]
+    for title, numbers in (("observed", found.observed), ("expected", found.expected)):
+        if numbers:
+            lines.append(f"{title} {', '.join(f'{name} {value}' for name, value in numbers.items())}")
+    return [f"{'  ' if number else 'Measurement: '}{line}" for number, line in enumerate(lines)]
 
 
 def _aligned(rows: list[list[str]]) -> list[str]:

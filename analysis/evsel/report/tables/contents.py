@@ -196,7 +196,7 @@ def point_columns(analysis: Analysis) -> list[Column]:
         Column("Background", "background", "measured"),
         Column("Efficiency", "efficiency", "fraction"),
         Column("Purity", "purity", "fraction"),
-        Column(Named(merit.name, merit.label.replace("Expected $", "$")), "figure_of_merit", "measured"),
+        Column(Named(merit.name, merit.label), "figure_of_merit", "measured"),
         Column("Asimov Z", "asimov_z", "number"),
     ]
 
