@@ -9,7 +9,7 @@ import subprocess
 import pytest
 
 BROWSER = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-WIDTHS = (1280, 375)
+WIDTHS = (1280, 390)
 
 # Chromium has no window as narrow as a phone, so each width is a frame.
 PAGE = """<body>%s<pre id="found"></pre><script>
@@ -23,6 +23,7 @@ addEventListener("load", () => {
     slider.dispatchEvent(new Event("input"));
     return {
       overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth,
+      wide: all("#classifiers > .table, nav div").filter((e) => e.scrollWidth > e.clientWidth).length,
       links: all("a").map((a) => a.getAttribute("href")),
       ids: all("[id]").map((element) => "#" + element.id),
       sources: all("[src], link").map((e) => (e.getAttribute("src") || e.getAttribute("href")).slice(0, 5)),
@@ -50,6 +51,7 @@ def test_report_works_at_laptop_and_phone_width(study):
     assert [line for line in run.stderr.splitlines() if "CONSOLE" in line] == []
     seen = json.loads(html.unescape(re.search('<pre id="found">(.*?)</pre>', run.stdout)[1]))
     assert len(seen) == len(WIDTHS)
+    assert seen[0]["wide"] == 0
     for page in seen:
         assert page["overflow"] == 0
         assert len(page["links"]) > 4

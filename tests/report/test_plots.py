@@ -145,6 +145,7 @@ def crowded(n_processes, label, style, *, log):
     [
         lambda: crowded(12, None, "plain", log=True),
         lambda: crowded(12, "A very long label of a process " * 4, "LHCb", log=False),
+        lambda: crowded(12, "Z/#gamma^{*} #rightarrow #tau#tau + jets, Sherpa 2.2", "CMS", log=True),
         lambda: crowded(30, r"$t\bar{t}$ + jets", "ATLAS", log=True),
         lambda: plot_shapes(shapes("m_vis"), LOOK),
         lambda: plot_roc({f"c{i}": classifier(2 + i).roc for i in range(6)}, LOOK),
@@ -152,17 +153,29 @@ def crowded(n_processes, label, style, *, log):
         lambda: plot_efficiency("bdt", classifier(), LOOK),
     ],
 )
-def test_legend_lies_inside_the_panel_above_all_data(make):
+def test_legend_is_whole_and_legible_and_leaves_the_data_most_of_the_panel(make):
     figure = make()
     main = figure.axes[0]
     heights = [patch.get_data().values for patch in main.findobj(StepPatch)]
     heights += [line.get_ydata() for line in main.lines]
     highest = main.transData.transform((0, np.nanmax(np.concatenate(heights))))[1]
     boxes = [caption.get_window_extent() for caption in figure.findobj(Caption)]
+    under_the_title = figure.axes[-1].bbox.y0 - 44 * figure.dpi / 72
     for index, box in enumerate(boxes):
-        assert box.y0 > highest
-        assert main.bbox.x0 - 1 <= box.x0 < box.x1 <= main.bbox.x1 + 1
+        frame = main.bbox if box.y0 > highest else figure.bbox
+        assert box.y0 > highest or 0 < box.y0 < box.y1 < under_the_title
+        assert frame.x0 - 1 <= box.x0 < box.x1 <= frame.x1 + 1
         assert box.count_overlaps(boxes[:index]) == 0
+    assert min(box.y0 for box in boxes if box.y0 > highest) > main.bbox.y0 + 2 / 3 * main.bbox.height
+    assert min(caption.pen.size for caption in figure.findobj(Caption)) >= 10
+
+
+def test_long_label_is_broken_outside_its_maths():
+    label = "many words " * 7 + "$p_T > 20 + 30 + 40$ end"
+    lines = legend(crowded(1, label, "plain", log=False))[1:-1]
+    assert len(lines) > 1
+    assert " ".join(lines) == label
+    assert all(line.count("$") in (0, 2) for line in lines)
 
 
 def test_names_stay_text():

@@ -24,8 +24,8 @@ def literal(text: str) -> str:
     return " ".join(text.split()).replace("$", r"\$")
 
 
-def balanced(label: str) -> str:
-    """Make a user's label safe to join to others: dollar signs that do not pair up are text."""
+def _balanced(label: str) -> str:
+    """Dollar signs that do not pair up are text."""
     label = " ".join(label.split())
     return _DOLLAR.sub(r"\\$", label) if len(_DOLLAR.findall(label)) % 2 else label
 
@@ -38,9 +38,18 @@ def spans(label: str) -> list[Span]:
     """
     return [
         Span(part, True) if index % 2 else Span(part.replace(r"\$", "$"), False)
-        for index, part in enumerate(_DOLLAR.split(balanced(label)))
+        for index, part in enumerate(_DOLLAR.split(_balanced(label)))
         if part.strip() or (part and not index % 2)
     ]
+
+
+def words(label: str) -> list[str]:
+    """Split a label at the spaces outside its maths.
+
+    >>> words("high $p_T > 20$ jets")
+    ['high', '$p_T > 20$', 'jets']
+    """
+    return re.findall(r"(?:\\\$|\$(?:\\\$|[^$])*\$|\S)+", _balanced(label))
 
 
 def shortened(name: str, most: int = 60) -> str:

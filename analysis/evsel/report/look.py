@@ -12,7 +12,8 @@ from evsel.config.analysis import Analysis, Variable
 from evsel.config.cut import CriterionName
 from evsel.config.samples import Role
 from evsel.errors import Key, Problem, suggest
-from evsel.report.labels import balanced, literal, shortened, spans
+from evsel.report.labels import literal, shortened, spans
+from evsel.report.tlatex import from_root
 
 SCORE = "score"
 PETROFF = (
@@ -67,7 +68,7 @@ class Look:
         return cls(
             style=plots.style,
             experiment=literal(plots.experiment or ("" if plots.style == "plain" else plots.style)),
-            status=balanced(plots.label or ""),
+            status=from_root(plots.label or ""),
             luminosity_inv_fb=analysis.luminosity_inv_fb,
             energy_tev=plots.energy_tev,
             processes=_processes(analysis),
@@ -108,7 +109,8 @@ def check_look(analysis: Analysis) -> list[Problem]:
     """Find the colours and the maths in labels that matplotlib would refuse."""
     labels: dict[Key, str | None] = {("plots", "label"): analysis.plots.label}
     labels |= {("samples", name, "label"): sample.label for name, sample in analysis.samples.items()}
-    labels |= {("variables", name, "label"): variable.label for name, variable in analysis.variables.items()}
+    for name, variable in analysis.variables.items():
+        labels |= {("variables", name, "label"): variable.label, ("variables", name, "unit"): variable.unit}
     faults = {key: _fault_of_label(label) for key, label in labels.items() if label}
     for name, sample in analysis.samples.items():
         if sample.colour:
@@ -119,7 +121,7 @@ def check_look(analysis: Analysis) -> list[Problem]:
 def _fault_of_label(label: str) -> str | None:
     if any(re.search(r"[\a-\r\x1b\x85]\w", maths) for maths in label.split("$")[1:-1:2]):
         return "in double quotes, YAML reads the \\t of \\tau as a tab, and so on; use single quotes"
-    for maths in (span.text for span in spans(label) if span.is_maths):
+    for maths in (span.text for span in spans(from_root(label)) if span.is_maths):
         from matplotlib.mathtext import MathTextParser
 
         try:
@@ -141,8 +143,8 @@ def _fault_of_colour(colour: str) -> str | None:
 
 
 def _axis(name: str, variable: Variable) -> Axis:
-    label = balanced(variable.label) if variable.label else literal(shortened(name))
-    return Axis(label, literal(variable.unit or ""), variable.log)
+    label = from_root(variable.label) if variable.label else literal(shortened(name))
+    return Axis(label, from_root(variable.unit or ""), variable.log)
 
 
 def _processes(analysis: Analysis) -> dict[str, Process]:
@@ -160,7 +162,7 @@ def _processes(analysis: Analysis) -> dict[str, Process]:
                 colours[name] = next(free)
     return {
         name: Process(
-            balanced(given(name, "label") or literal("Data" if samples[0].role == "data" else name)),
+            from_root(given(name, "label") or "") or literal("Data" if samples[0].role == "data" else name),
             colours.get(name, "black"),
             samples[0].role,
             any(sample.has_unknown_yield for sample in samples),

@@ -81,6 +81,15 @@ def threshold(value: float) -> Rounded:
     return Rounded(_digits(value, min(-4, max(-9, _magnitude(distance, 2) - 1)) if distance else -4, 0))
 
 
+def p_value(value: float) -> Rounded | str:
+    """Two digits, but no test here is exact in so far a tail.
+
+    >>> print(p_value(0.0456), p_value(0), sep="; ")
+    0.046; < 10⁻⁹
+    """
+    return "< 10⁻⁹" if value < 1e-9 else significant(value, 2)
+
+
 def _magnitude(number: float, digits: int) -> int:
     """The power of ten of the leading digit, after rounding to so many digits."""
     return int(f"{number:.{digits - 1}e}".partition("e")[2])

@@ -8,7 +8,7 @@ from evsel.config.cut import CutSettings
 from evsel.records.counts import Fraction, Yield
 from evsel.records.selection import Cut, WorkingPoint
 from evsel.records.validation import RegionResult
-from evsel.report.rounding import significant, threshold, with_error, with_interval
+from evsel.report.rounding import p_value, significant, threshold, with_error, with_interval
 
 ABSENT = "–"
 
@@ -65,12 +65,13 @@ def chance(region: RegionResult) -> str:
     """The p-value of a verdict."""
     if region.p_value is None or not region.comparisons:
         return ""
-    return "p < 10⁻⁹" if region.p_value < 1e-9 else f"p = {significant(region.p_value, 2)}"
+    shown = p_value(region.p_value)
+    return f"p {shown}" if isinstance(shown, str) else f"p = {shown}"
 
 
 def evidence(region: RegionResult) -> str:
     """The p-value of a verdict, with the worst test and the size of its effect."""
-    if not (p_value := chance(region)):
+    if not (shown := chance(region)):
         return ""
     worst = region.comparisons[0]
-    return f"{p_value}; worst test: {worst.name}, {worst.effect}"
+    return f"{shown}; worst test: {worst.name}, {worst.effect}"

@@ -59,7 +59,7 @@ def plot_curves(record: Curves, look: Look) -> Figure:
             panel.axes.set_xscale("log")
             panel.rulers.remove()
             panel.rulers = _LogRulers(panel.axes, panel.rulers.style)
-        panel.rulers.has_whole_x = bool(np.all(_finite(xs) % 1 == 0) and np.ptp(x_range) > 2)
+        panel.rulers.has_whole_x = bool(np.all(_finite(xs) % 1 == 0) and np.ptp(x_range) > 1)
         panel.rulers.last_y_label = high if record.y_range else math.inf
         for series, entry in zip(record.series, entries, strict=True):
             _draw_series(panel, series, entry.properties)
@@ -85,17 +85,16 @@ def plot_bars(record: Bars, look: Look) -> Figure:
         if series.label
     ]
     legend = Legend.arrange(record.notes, entries, style, width)
-    spare = legend.height if entries or record.notes else 8
+    spare = legend.height if legend.columns or record.notes else 8
     top = BOTTOM + 8 + n_rows * step + spare
     ends = [end for series in record.series for end in (series.values, *_ends(series.values, series.errors))]
     low, high = _extent([*ends, record.x_marks, [] if record.as_points else [0]], 0.05)
     if not record.as_points and not (_finite(ends) < 0).any():
         low = 0
     with style.applied():
-        page = Page(look, left + width + RIGHT, top + TOP)
+        page = Page(look, left + width + RIGHT, top + TOP, legend.foot)
         page.write_header(left, left + width, top)
-        for artist in legend.artists(page.origin(left, top)):
-            page.figure.add_artist(artist)
+        page.add_legend(legend, left, top)
         axes = page.add_axes(left, BOTTOM, width, top - BOTTOM)
         axes.set(xlim=record.x_range or (low, high), ylim=(n_rows + 8 / step, -spare / step))
         axes.set_xlabel(record.x_title)
@@ -183,14 +182,13 @@ def plot_scatter(record: Scatter, look: Look) -> Figure:
     order = np.random.default_rng(0).permutation(len(x))
     width, height = WIDTH - LEFT - RIGHT, 290.0
     legend = Legend.arrange(record.notes, entries, style, width)
-    spare = (legend.height + 4) * bool(entries or record.notes)
+    spare = (legend.height + 4) * bool(legend.columns or record.notes)
     low, high = record.y_range or _extent([y], 0.04)
     top = BOTTOM + height + spare
     with style.applied():
-        page = Page(look, WIDTH + (_SCALE_ROOM - RIGHT) * bool(valued), top + TOP)
+        page = Page(look, WIDTH + (_SCALE_ROOM - RIGHT) * bool(valued), top + TOP, legend.foot)
         page.write_header(LEFT, LEFT + width, top)
-        for artist in legend.artists(page.origin(LEFT, top)):
-            page.figure.add_artist(artist)
+        page.add_legend(legend, LEFT, top)
         axes = Panel(page, BOTTOM, top - BOTTOM, record.x_range or _extent([x], 0.04)).axes
         axes.set(xlabel=record.x_title, ylabel=record.y_title)
         axes.set_ylim(low, high + (high - low) * spare / height)

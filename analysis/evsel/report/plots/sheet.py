@@ -26,31 +26,39 @@ from evsel.report.plots.style import DPI, WIDTH, style_named
 LEFT, RIGHT, BOTTOM, TOP = 72.0, 16.0, 48.0, 28.0
 _PANEL_WIDTH = WIDTH - LEFT - RIGHT
 _PANEL_HEIGHT = 270.0
-_LEAST_DATA_HEIGHT = 170.0
+_LEAST_DATA_SHARE = 2 / 3
 _RATIO_HEIGHT = 78.0
 _RATIO_GAP = 8.0
 _CLEARANCE = 7.0
 
 
 class Page:
-    """An empty figure, measured in points from its lower left corner."""
+    """An empty figure, measured in points from the left end of the `foot` that a legend may need."""
 
-    def __init__(self, look: Look, width: float, height: float) -> None:
+    def __init__(self, look: Look, width: float, height: float, foot: float = 0) -> None:
         self.look, self.style = look, style_named(look.style)
-        self.width, self.height = math.ceil(width), math.ceil(height)
+        self.foot = math.ceil(foot)
+        self.width, self.height = math.ceil(width), math.ceil(height) + self.foot
         self.figure = Figure((self.width / 72, self.height / 72), DPI)
         FigureCanvasAgg(self.figure)
         self.points = self.origin(0, 0)
 
     def origin(self, x: float, y: float) -> Transform:
         """Coordinates in points from a point of the page."""
-        shift = Affine2D().translate(x, y).scale(1 / self.width, 1 / self.height)
+        shift = Affine2D().translate(x, y + self.foot).scale(1 / self.width, 1 / self.height)
         return shift + self.figure.transFigure
 
     def add_axes(self, left: float, bottom: float, width: float, height: float) -> Axes:
         """Add a panel."""
+        bottom += self.foot
         box = (left / self.width, bottom / self.height, width / self.width, height / self.height)
         return self.figure.add_axes(box, autoscale_on=False)
+
+    def add_legend(self, legend: Legend, left: float, top: float) -> None:
+        """Add the legend of the panel that has this corner."""
+        below = legend.footer.artists(self.origin((self.width - WIDTH) / 2, 0)) if legend.footer else ()
+        for artist in (*legend.artists(self.origin(left, top)), *below):
+            self.figure.add_artist(artist)
 
     def write(self, text: str, x: float, y: float, pen: Pen, *, align: float = 0, angle: float = 0) -> None:
         """Add a line of text."""
@@ -127,12 +135,11 @@ class Sheet:
         has_ratio: bool = False,
     ) -> None:
         legend = Legend.arrange(notes, entries, style_named(look.style), _PANEL_WIDTH)
-        height = max(_PANEL_HEIGHT, math.ceil(legend.height + _CLEARANCE + _LEAST_DATA_HEIGHT))
+        height = max(_PANEL_HEIGHT, math.ceil((legend.height + _CLEARANCE) / (1 - _LEAST_DATA_SHARE)))
         bottom = BOTTOM + has_ratio * (_RATIO_HEIGHT + _RATIO_GAP)
-        page = Page(look, WIDTH, bottom + height + TOP)
+        page = Page(look, WIDTH, bottom + height + TOP, legend.foot)
         page.write_header(LEFT, WIDTH - RIGHT, bottom + height)
-        for artist in legend.artists(page.origin(LEFT, bottom + height)):
-            page.figure.add_artist(artist)
+        page.add_legend(legend, LEFT, bottom + height)
         self.figure = page.figure
         self.main = Panel(page, bottom, height, x_range)
         self.ratio = Panel(page, BOTTOM, _RATIO_HEIGHT, x_range) if has_ratio else None

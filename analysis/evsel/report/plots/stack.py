@@ -24,6 +24,8 @@ _POINT: dict[str, Any] = {"color": "black", "marker": "o", "markersize": 4.5, "l
 _BAND: dict[str, Any] = {"facecolor": "none", "edgecolor": "0.3", "hatch": "/////", "linewidth": 0}
 _TOTAL: dict[str, Any] = {"color": "black", "linewidth": 0.8}
 _BLINDED: dict[str, Any] = {"facecolor": "0.9", "linewidth": 0, "zorder": 0.5}
+_HALO: dict[str, Any] = {"color": "white", "linewidth": 3.2, "zorder": 1.9}
+"""Under a signal's line, which would otherwise be lost on a background of a similar colour."""
 _DASHES = ("-", "--", "-.", ":")
 _VISIBLE_SHARE = 0.15
 """A signal that peaks below this share of the prediction is also drawn as a line."""
@@ -205,6 +207,7 @@ def _draw_counts(panel: Panel, content: _Content) -> None:
             edges, content.total + content.error, content.total - content.error, "uncertainty", **_BAND
         )
     for overlay in content.overlays:
+        panel.steps(edges, overlay.heights, None, "halo", **_HALO)
         panel.steps(edges, overlay.heights, None, overlay.name, **overlay.entry.properties)
     if content.has_data:
         # Where nothing is seen and nothing is expected, an error bar is only clutter.

@@ -51,7 +51,7 @@ def _reweightings(reweightings: dict[str, Reweighted], analysis: Analysis) -> It
         return
     yield Heading("Reweighting")
     yield (
-        "Simulation gets the shape of the data less the other backgrounds in a control region, at the same "
+        "Simulation gets the shape of the data minus the other backgrounds in a control region, at the same "
         "yield there, and each whole correction counts as an uncertainty. Only other regions can test it."
     )
     columns = [Column("Reweighting", "name"), Column("Region", "region"), Column("Samples", "samples")]
@@ -60,7 +60,7 @@ def _reweightings(reweightings: dict[str, Reweighted], analysis: Analysis) -> It
         [name, each.region, ", ".join(each.samples), each.low, each.high]
         for name, each in reweightings.items()
     ]
-    yield Table("reweighting", "The factors of each reweighting in its region", columns, rows)
+    yield Table("reweighting", "The factors of each reweighting in its region.", columns, rows)
     look = Look.of(analysis)
     for name, folder in distinct_names(reweightings).items():
         each, names = reweightings[name], Names()
@@ -80,7 +80,7 @@ def _reweighting_curves(shape: ReweightedShape, region: str, look: Look) -> Curv
     series = [
         Series("As simulated", shape.edges, shape.before, "steps", dashed=True),
         Series("Reweighted", shape.edges, shape.after, "steps"),
-        Series("Data less others", centres, shape.wanted, "points", shape.wanted_error, colour="black"),
+        Series("Data − other processes", centres, shape.wanted, "points", shape.wanted_error, colour="black"),
     ]
     ends, notes = (shape.edges[0], shape.edges[-1]), [name_label(region), "at equal totals"]
     return Curves(look.axis(shape.variable).title, "Events", series, ends, notes=notes)
@@ -92,7 +92,8 @@ def _factors(backgrounds: Backgrounds) -> Iterator[Block]:
     yield Heading("Normalisation")
     yield (
         "These factors make the background equal the data in their regions, which then test shapes only. "
-        "They are in every yield and plot but the cutflow, and are solved again under each systematic."
+        "They are in every yield and plot but the cutflow, and are solved again under each systematic. "
+        "A factor far from 1 points to a wrong cross section or a missing background."
     )
     columns = [Column("Region", "region"), Column("Processes", "processes")]
     columns += [Column("Factor", "factor", "measured"), *_ERRORS, Column("Purity", "purity", "number", 2)]
@@ -100,7 +101,7 @@ def _factors(backgrounds: Backgrounds) -> Iterator[Block]:
         [region, ", ".join(each.processes), *_cells(each.factor), each.purity]
         for region, each in backgrounds.factors.items()
     ]
-    caption = "Normalisation factors, with their statistical errors"
+    caption = "Normalisation factors, with their statistical errors."
     yield Table("normalisation_factors", caption, columns, rows).without_empty_columns()
 
 
@@ -128,7 +129,7 @@ def _transfers(backgrounds: Backgrounds, analysis: Analysis) -> Iterator[Block]:
             Column("Regions", "regions"),
             Column("Ratio", "ratio", "measured"),
         ]
-        caption = "Measured ratios, with their statistical errors"
+        caption = "Measured ratios, with their statistical errors."
         yield Table("ratios", caption, [*columns, *_ERRORS], rows).without_empty_columns()
 
 
@@ -138,10 +139,11 @@ def _closures(closures: list[Closure]) -> Iterator[Block]:
     yield Heading("Closure")
     yield (
         "Each estimate is made again, in a region where the data can test it. In the numerator of a ratio "
-        "the yield agrees by construction; `closure` names a further pair of regions that tests it too."
+        "the yield agrees by construction; `closure` names a further pair of regions that tests it too. "
+        "If one disagrees, choose a source closer to the target, or cover the gap with a systematic."
     )
     columns = [Column("Sample", "sample"), Column("Region", "region"), Column("Source", "source")]
-    columns += [Column("Tests", "tests"), Column("Verdict", "verdict"), Column("p", "p_value", "number", 2)]
+    columns += [Column("Tests", "tests"), Column("Verdict", "verdict"), Column("p", "p_value", "chance")]
     rows: list[list[Cell]] = [
         [
             *(each.sample, each.region, each.source, "yield and shapes" if each.tests_yield else "score"),
@@ -150,7 +152,7 @@ def _closures(closures: list[Closure]) -> Iterator[Block]:
         ]
         for each in closures
     ]
-    yield Table("closure", "Closure tests", [*columns, Column("Worst test", "worst")], rows, is_grouped=True)
+    yield Table("closure", "Closure tests.", [*columns, Column("Worst test", "worst")], rows, is_grouped=True)
 
 
 def _sidebands(fits: list[SidebandFit], analysis: Analysis) -> Iterator[Block]:
@@ -174,7 +176,7 @@ def _sideband_plot(fit: SidebandFit, analysis: Analysis, names: Names) -> Plot:
     def density(counts: list[float] | list[float | None]) -> list[float | None]:
         return [n and n / (high - low) for n, (low, high) in zip(counts, fit.bins, strict=True)]
 
-    label = "Data less simulation" if analysis.subtracted_from(analysis.samples[fit.sample]) else "Data"
+    label = "Data − simulation" if analysis.subtracted_from(analysis.samples[fit.sample]) else "Data"
     series = [
         Series(name_label(fit.sample), centres, density(fit.fitted), errors=density(fit.fitted_error)),
         Series(label, centres, density(fit.excess), "points", density(fit.excess_error), colour="black"),

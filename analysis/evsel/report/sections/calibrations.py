@@ -49,13 +49,15 @@ def _accuracies(found: Mapping[str, CalibrationResult]) -> Table:
         if accuracy
     ]
     columns += [Column(title, key, "number") for key, title in titles.items()]
-    return Table("calibrations", "Weighted errors against the target.", columns, rows, is_grouped=True)
+    return Table(
+        "calibrations", "Weighted mean absolute and root mean square errors.", columns, rows, is_grouped=True
+    )
 
 
 def _details(name: str, stem: str, found: CalibrationResult, analysis: Analysis) -> Iterator[Block]:
     look, target = Look.of(analysis), analysis.calibrations[name].target
     yield Heading(name)
-    yield " ".join([f"A {found.model} model of `{target}`, from {found.n_events:,} events.", *found.notes])
+    yield " ".join([f"`{found.model}` predicts `{target}`, from {found.n_events:,} events.", *found.notes])
     axis = look.axis(name)
     unit = f" [{axis.unit}]" if axis.unit else ""
     truth = f"True {axis.label}" if analysis.variables.get(name, Variable()).label else name_label(target)
@@ -81,7 +83,7 @@ def _details(name: str, stem: str, found: CalibrationResult, analysis: Analysis)
         columns = [Column("Term", "term"), Column("Coefficient", "coefficient", "measured")]
         rows: list[list[Cell]] = [[term, Measured(*value)] for term, value in found.coefficients.items()]
         yield Table(f"coefficients_{stem}", "The mean and the spread over the folds.", columns, rows)
-    if shares := [f"{sample} {significant(100 * share, 2)} %" for sample, share in found.outside.items()]:
-        yield f"Events with a feature outside its range in training: {', '.join(shares)}."
+    if shares := [f"{name} {significant(100 * part, 2)} %" for name, part in found.outside.items() if part]:
+        yield f"Values are guesses where a feature lies outside its training range: {', '.join(shares)}."
     if found.search:
         yield from search_blocks(name, f"calibration_{stem}", found.search)

@@ -19,13 +19,13 @@ from evsel.report.tables.model import Cell, Column, Measured, Table
 
 _COLOURS = {"signal": RED, "background": BLUE}
 _OVERTRAINING = (
-    "A model scores its own training events better than others. No yield uses such scores, so this biases "
-    "nothing, and forests and neighbours always show it. It costs performance once the held-out loss rises: "
-    "then use fewer or shallower trees, or more simulation."
+    "A small p-value means that a model scores its own training events better than others. No yield uses "
+    "such scores, so this biases nothing, and forests and nearest neighbours always show it. It costs "
+    "performance once the held-out loss rises: then use fewer or shallower trees, or more simulation."
 )
 _CALIBRATION = (
-    "On the diagonal of the calibration plot, a score is the probability of signal with the classes weighted "
-    "as in training. No cut needs that."
+    "If the points of the calibration plot lie on the diagonal, a score is the probability of signal, with "
+    "the classes weighted as in training. If not, the cut still holds, but do not quote scores as such."
 )
 
 
@@ -73,7 +73,7 @@ def _overtraining(result: Result) -> Iterator[Block]:
     columns += [Column("Held-out AUC", "test_auc", "number")]
     for role in _COLOURS:
         columns += [Column(f"Distance, {role}", f"{role}_distance", "number", 2)]
-        columns += [Column("p-value", f"{role}_p_value", "number", 2)]
+        columns += [Column("p-value", f"{role}_p_value", "chance")]
     rows: list[list[Cell]] = []
     for name, classifier in result.classifiers.items():
         if found := classifier.training.diagnosis:
@@ -81,7 +81,8 @@ def _overtraining(result: Result) -> Iterator[Block]:
             rows.append([name, found.train_auc, found.test_auc, *tests[0], *tests[1]])
     if rows:
         caption = (
-            "Training against held-out events, on a subsample, with the weighted Kolmogorov-Smirnov test."
+            "Training against held-out events, on a subsample. The distance is the largest gap between "
+            "their cumulative distributions of the score (the weighted Kolmogorov-Smirnov test)."
         )
         yield from (Heading("Overtraining"), _OVERTRAINING, Table("overtraining", caption, columns, rows))
 
@@ -100,7 +101,7 @@ def _quick_plots(subject: _Subject, diagnosis: Diagnosis) -> Iterator[Plot]:
     if diagnosis.losses:
         yield subject.plot(_losses(diagnosis.losses), "loss", "Loss")
     if curve := diagnosis.calibration:
-        ideal = Series("A probability", [0, 1], [0, 1], colour="0.4", dashed=True)
+        ideal = Series("Perfect calibration", [0, 1], [0, 1], colour="0.4", dashed=True)
         record = Curves(
             score, "Share of signal, as trained", [ideal, _points("Held out", curve)], (0, 1), (0, 1)
         )
@@ -119,7 +120,7 @@ def _losses(losses: Losses) -> Curves:
 
 def _importance(subject: _Subject, found: Importance) -> Iterator[Block]:
     yield Heading(f"Features of {subject.name}")
-    text = "Shuffling a feature lowers the AUC by what the others do not tell the model. "
+    text = "The more AUC is lost when a feature is shuffled, the more the model relies on it. "
     if change := found.without_them:
         size = with_error(change.value, change.error) if change.error else "0"
         text += f"A model trained without these differs in AUC by {size}, so they could be dropped: "

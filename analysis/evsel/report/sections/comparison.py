@@ -27,14 +27,14 @@ def sections(result: Result, analysis: Analysis) -> Iterator[Section]:
         return
     merit = analysis.cut.merit
     columns = [Column("Classifier", "first"), Column("Against", "second"), Column("In", "figure")]
-    columns += [Column("Difference", "difference", "measured"), Column("95 % from", "low", "number", 2)]
-    columns += [Column("to", "high", "number", 2), Column("Verdict", "verdict")]
+    columns += [Column("Difference", "difference", "measured"), Column("95 % from", "low", "number")]
+    columns += [Column("to", "high", "number"), Column("Verdict", "verdict")]
     rows: list[list[Cell]] = [
         [pair.first, pair.second, figure.name, *_cells(difference), verdict(difference, figure)]
         for pair in result.pairs
         for figure, difference in _figures(pair, merit)
     ]
-    table = Table("comparison", "Each classifier's figures less another's.", columns, rows, is_grouped=True)
+    table = Table("comparison", "Each classifier's figures minus another's.", columns, rows, is_grouped=True)
     chosen = [f"`use: best` picked {result.use}, by its {merit.name}."] * analysis.uses_best
     sentences = [sentence(pair, merit) for pair in result.pairs if result.use in (pair.first, pair.second)]
     summary = [

@@ -40,8 +40,9 @@ def _outside(name: str, stem: str, entries: Sequence[Outside], look: Look) -> It
         yield "In every region, under 0.1 % of the events lie beyond the training range of each feature."
         return
     yield (
-        "Trees give an event beyond the range the score of its edge, and other models extrapolate unchecked. "
-        "A control region that lies beyond by its definition does not test how that feature is used."
+        "These events have values that no training event had, so their scores are guesses. That is expected "
+        "of a feature that defines a control region, which then cannot test it. In the signal region, add "
+        "the missing simulation or cut such events away in the preselection."
     )
     first = entries[:MOST_BARS]
     series = [
@@ -73,7 +74,7 @@ def _mismodelling(found: Findings, look: Look) -> Iterator[Block]:
         record = Bars("Disagreement in standard deviations", labels, [series], x_marks=[3])
         yield [chart(record, look, "checks/mismodelled", "Features, by their disagreement with data")]
         columns = [Column("Feature", "feature"), Column("Worst region", "region")]
-        columns += [Column("p-value", "p_value", "number", 2), Column("Finding", "finding")]
+        columns += [Column("p-value", "p_value", "chance"), Column("Finding", "finding")]
         rows: list[list[Cell]] = [[e.feature, e.region, e.p_value, e.effect] for e in found.mismodelled]
         caption = (
             "Each feature's worst shape test before the cut, corrected for the number of control regions."
@@ -83,8 +84,8 @@ def _mismodelling(found: Findings, look: Look) -> Iterator[Block]:
     for region, apart in found.probes.separations.items():
         yield (
             f"In {region}, a classifier tells data from the prediction with an AUC of "
-            f"{with_error(apart.auc, apart.auc_error)}; 0.5 is not at all. It sees correlations too, but no "
-            "systematics."
+            f"{with_error(apart.auc, apart.auc_error)}, where 0.5 means that it cannot. It sees correlations "
+            "too, but no systematics. If the AUC is well above 0.5, look at the leading features below."
         )
         title = f"What tells data from the prediction in {region}"
         yield [chart(shuffling(apart.auc_loss, look), look, f"checks/data_in_{stems[region]}", title, region)]
@@ -113,7 +114,7 @@ def _spectators(
         if (entries := [e for e in found.flatness if (e.classifier, e.spectator) == (name, spectator)])
     ]
     columns = [Column("Classifier", "classifier"), Column("Spectator", "spectator"), Column("Class", "role")]
-    columns += [Column("Spread", "spread", "number", 2), Column("p-value", "p_value", "number", 2)]
+    columns += [Column("Spread", "spread", "number", 2), Column("p-value", "p_value", "chance")]
     entries = sorted(found.flatness, key=lambda entry: entry.classifier)
     rows: list[list[Cell]] = [[e.classifier, e.spectator, e.role, e.spread, e.p_value] for e in entries]
     caption = (

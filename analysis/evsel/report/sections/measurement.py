@@ -21,6 +21,10 @@ from evsel.report.sections.model import Block, Heading, Section
 from evsel.report.tables.model import Blinded, Cell, Column, Measured, Table
 
 _MOST_ROWS = 20
+_GOODNESS = (
+    "A goodness of fit below 0.01 means that no signal strength describes the data: before you quote one, "
+    "look in the bins and the pulls for a missing background or systematic."
+)
 _NUMBERS = {
     "Signal strength": "signal_strength",
     "Statistical error": "statistical",
@@ -47,6 +51,7 @@ def sections(result: Result, analysis: Analysis) -> Iterator[Section]:
         f"A likelihood fit to {what} after the selection. The expected numbers come from data that equal the "
         "prediction: with the signal at strength 1, and for the limit with none. The limit is by CLs.",
         *([_numbers(inference, result.blinded)] if inference.expected or is_fitted else []),
+        *[_GOODNESS] * bool(inference.observed and inference.observed.goodness_of_fit is not None),
         *inference.warnings,
         *inference.notes,
         _yields(inference, analysis, result.blinded),
@@ -56,7 +61,8 @@ def sections(result: Result, analysis: Analysis) -> Iterator[Section]:
         blocks += [
             Heading("Pulls and impacts" + ("" if is_fitted else ", expected")),
             "An impact is how far the signal strength moves if the source is one standard deviation higher. "
-            "A pull is in the same units; an error below 1 means that the fit constrains the source. "
+            "A pull is how many standard deviations the fit moves the source, and an error below 1 means "
+            "that the fit constrains it. "
             "A pull beyond 2 means that the data contradict the prediction or its error; check that source.",
             _parameters(inference),
             *([plots] if (plots := list(_parameter_plots(inference, look))) else []),

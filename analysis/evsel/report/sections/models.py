@@ -87,8 +87,9 @@ def _holdout(result: Result) -> Iterator[Block]:
         ]
         yield Heading("Holdout")
         yield (
-            "No model was trained or tuned on these events. Their AUC is free of your own choices only "
-            "until you change a setting because of it."
+            "No model was trained or tuned on these events. If their AUC is clearly the lower one, your "
+            "choices have followed fluctuations of the other folds; quote this one. It stays free of your "
+            "choices only until you change a setting because of it."
         )
         yield Table("holdout", "The events that are held out of all training.", columns, rows)
 

@@ -29,6 +29,7 @@ def sections(result: Result, analysis: Analysis) -> Iterator[Section]:
     """The ranking, and the yields under each variation."""
     blocks: list[Block] = []
     if result.ranking:
+        blocks += ["The first rows limit the measurement most, so study and reduce those first."]
         blocks += [ranking_table(result.ranking), ranking_plots(result.ranking, Look.of(analysis))]
     if result.systematics:
         blocks += ["Each variation redoes the selection with the nominal models and thresholds."]

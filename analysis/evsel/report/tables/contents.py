@@ -8,9 +8,11 @@ from evsel.config.analysis import Analysis
 from evsel.records.counts import CutflowRow, Fraction, Yield, Yields
 from evsel.records.result import Result
 from evsel.records.selection import WorkingPoint
+from evsel.report.labels import literal
 from evsel.report.look import Look
 from evsel.report.names import distinct_names
 from evsel.report.tables.model import Blinded, Cell, Column, Measured, Named, Table
+from evsel.report.tlatex import from_root
 
 
 def tables_of(result: Result, analysis: Analysis) -> dict[str, Table]:
@@ -40,7 +42,7 @@ def cutflow(result: Result, analysis: Analysis) -> Table:
     has_unknown = any(row.n_unknown for rows in flows.values() for row in rows)
     rows: list[list[Cell]] = [
         [
-            *(name, row.cut, row.count.n_events if row.count else Blinded()),
+            *(name, _cut(row.cut), row.count.n_events if row.count else Blinded()),
             _left(name, row, analysis),
             Fraction(1.0, 1.0, 1.0) if row.efficiency and row is flow[0] else row.efficiency,
             row.n_unknown if has_unknown else None,
@@ -58,7 +60,7 @@ def cutflow_yields(result: Result, analysis: Analysis) -> Table:
     """The yields alone, with the samples side by side."""
     flows = {name: {row.cut: row for row in rows} for name, rows in result.survey.cutflow.items()}
     rows: list[list[Cell]] = [
-        [cut, *(_left(name, flow[cut], analysis) if cut in flow else None for name, flow in flows.items())]
+        [_cut(cut), *(_left(n, flow[cut], analysis) if cut in flow else None for n, flow in flows.items())]
         for cut in dict.fromkeys(cut for flow in flows.values() for cut in flow)
     ]
     columns = [Column("Cut", "cut"), *(Column(name, name, "measured") for name in flows)]
@@ -113,7 +115,7 @@ def thresholds(name: str, result: Result, analysis: Analysis) -> Table:
         for point in result.classifiers[name].table
     ]
     caption = f"The signal region after a cut on the score of {name}, at one threshold for all folds."
-    caption += " Where the floors are not met, too little background is left to trust."
+    caption += " Where the floors (the least background that the settings allow) are not met, do not trust B."
     return Table(thresholds_name(name, result), caption, [*columns, Column("Floors", "floors")], rows)
 
 
@@ -127,7 +129,7 @@ def control_regions(result: Result) -> Table:
     columns = [
         Column("Region", "region"),
         Column("Test", "test"),
-        Column("p-value", "p_value", "number", digits=2),
+        Column("p-value", "p_value", "chance"),
     ]
     rows: list[list[Cell]] = []
     for name, region in result.regions.items():
@@ -135,7 +137,8 @@ def control_regions(result: Result) -> Table:
             rows.append([name, "all tests", region.p_value, region.verdict])
             rows += [[name, test.name, test.p_value, test.effect] for test in region.comparisons]
     caption = (
-        "Data against prediction, worst first. Only the p-value of all tests is corrected for their number."
+        "Data against prediction, worst first. Among many tests one small p-value is normal: only that of "
+        "all tests allows for their number."
     )
     return Table("control_regions", caption, [*columns, Column("Finding", "finding")], rows, is_grouped=True)
 
@@ -155,6 +158,12 @@ def systematics(result: Result) -> Table:
     return Table(
         "systematics", caption, [*columns, Column("Down", "down", "number", digits=4)], rows, is_grouped=True
     )
+
+
+def _cut(name: str) -> Cell:
+    """A cut has no label of its own, so its name may hold ROOT's maths."""
+    label = from_root(literal(name))
+    return name if label == literal(name) else Named(name, label)
 
 
 def _measured(count: Yield | None) -> Measured | None:

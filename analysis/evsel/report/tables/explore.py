@@ -94,7 +94,7 @@ def runs(stem: str, found: Anomalies) -> Table:
         Column("Events", "n_events", "count"),
         Column("Flagged", "n_flagged", "count"),
         Column("Rate", "rate", "fraction"),
-        Column("p-value", "p_value", "number", 2),
+        Column("p-value", "p_value", "chance"),
     ]
     ranked = sorted(found.runs, key=lambda run: (run.p_value, -run.n_flagged / run.n_events))[:MOST_ROWS]
     rows = [(str(run.run), run.n_events, run.n_flagged, run.rate, run.p_value) for run in ranked]

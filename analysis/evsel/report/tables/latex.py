@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from evsel.report.labels import spans
 from evsel.report.rounding import Rounded
+from evsel.report.signs import COMMANDS
 from evsel.report.tables.model import Named, Shown, Table
 
 # What fits the text block of an A4 page. A wider table is set smaller, and then split into several.
@@ -17,21 +18,16 @@ _MOST_SMALL_CHARACTERS = 107
 _MOST_ROWS = 44
 _WRAP_AT = 36
 
-_GREEK = {
-    letter: unicodedata.name(letter).split()[-1].replace("LAMDA", "LAMBDA")
-    for letter in "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ"
-}
-MATHS = {
-    **{letter: f"\\{name.lower() if letter.islower() else name.title()}" for letter, name in _GREEK.items()},
-    **dict(zip("±×−≤≥≠", (r"\pm", r"\times", "-", r"\leq", r"\geq", r"\neq"), strict=True)),
-    **dict(zip("≈√→ℓ∞", (r"\approx", r"\surd", r"\to", r"\ell", r"\infty"), strict=True)),  # noqa: RUF001
+_MATHS = {
+    **{sign: f"\\{name}" for name, sign in COMMANDS.items()},
+    **{"−": "-", "√": r"\surd"},
     **{mark: f"^{{{sign}}}" for mark, sign in zip("⁺⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "+-0123456789", strict=True)},
     **{sign: sign for sign in "<>|"},
 }
 _TEXT = {
     **{sign: f"\\{sign}" for sign in "&%$#_{}"},
     **{sign: f"{{{sign}}}" for sign in "[*`-"},  # After `\\`, or in pairs, these mean something else.
-    **{sign: f"${maths}$" for sign, maths in MATHS.items()},
+    **{sign: f"${maths}$" for sign, maths in _MATHS.items()},
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
     "^": r"\textasciicircum{}",
@@ -92,7 +88,8 @@ def _cell(cell: Shown) -> str:
 def _length(cell: Shown) -> int:
     """About how many digits wide a cell is. Unequal errors stand above each other."""
     if isinstance(cell, Named):
-        return len(re.sub(r"\\[a-zA-Z]+", "x", cell.label).translate(dict.fromkeys(b"${}_^")))
+        bare = re.sub(r"\\[a-zA-Z]+(\{?)", lambda command: "" if command[1] else "x", cell.label)
+        return len(bare.translate(dict.fromkeys(b"${}_^")))
     return len(str(replace(cell, down=cell.up) if isinstance(cell, Rounded) else cell))
 
 
@@ -102,7 +99,7 @@ def _spaced(text: str) -> str:
 
 def _maths(text: str) -> str:
     text = re.sub(r"(?<!\\)[%&#]", r"\\\g<0>", text)
-    spelt = (c if c.isascii() else f"{MATHS[c]} " if c in MATHS else rf"\mbox{{{escape(c)}}}" for c in text)
+    spelt = (c if c.isascii() else f"{_MATHS[c]} " if c in _MATHS else rf"\mbox{{{escape(c)}}}" for c in text)
     return f"${''.join(spelt)}$"
 
 

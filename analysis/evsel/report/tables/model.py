@@ -8,10 +8,10 @@ from typing import Literal
 
 from evsel.records.counts import Fraction
 from evsel.report.labels import spans
-from evsel.report.rounding import Rounded, significant, threshold, with_error, with_interval
+from evsel.report.rounding import Rounded, p_value, significant, threshold, with_error, with_interval
 from evsel.report.wording import ABSENT
 
-Kind = Literal["text", "count", "number", "threshold", "measured", "fraction"]
+Kind = Literal["text", "count", "number", "threshold", "chance", "measured", "fraction"]
 Field = str | float | None
 
 
@@ -88,6 +88,8 @@ class Column:
                 return cell
         if self.kind == "count":
             return Rounded(f"{cell:.0f}")
+        if self.kind == "chance":
+            return p_value(cell)
         return threshold(cell) if self.kind == "threshold" else significant(cell, self.digits)
 
 

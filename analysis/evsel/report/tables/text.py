@@ -8,7 +8,7 @@ import io
 import re
 
 from evsel.report.rounding import Rounded
-from evsel.report.tables.maths import label_to_html
+from evsel.report.tables.maths import Markup
 from evsel.report.tables.model import Field, Named, Shown, Table
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -67,11 +67,17 @@ def _inert(field: Field) -> Field:
 
 
 def _markdown(cell: Shown) -> str:
-    return _MARKDOWN_SPECIAL.sub(r"\\\g<0>", " ".join(str(cell).split()))
+    if isinstance(cell, Named) and (spelt := Markup(_escape_markdown).spell(cell.label)):
+        return " ".join(spelt.split())
+    return _escape_markdown(" ".join(str(cell).split()))
+
+
+def _escape_markdown(text: str) -> str:
+    return _MARKDOWN_SPECIAL.sub(r"\\\g<0>", text)
 
 
 def _html(cell: Shown) -> str:
-    if isinstance(cell, Named) and (spelt := label_to_html(cell.label)):
+    if isinstance(cell, Named) and (spelt := Markup(html.escape, has_styles=True).spell(cell.label)):
         return spelt
     if not isinstance(cell, Rounded):
         return html.escape(str(cell))
