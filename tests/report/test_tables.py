@@ -64,7 +64,8 @@ def test_latex_switches_encoding_for_cyrillic():
 def test_latex_compiles_and_fits_the_page(tmp_path):
     columns = [Column("Cut", "cut"), *(Column(f"sample_{i}", "", "measured") for i in range(12))]
     large = Table("large", "", columns, [[f"cut {i}", *[Measured(1234567, 1234)] * 12] for i in range(70)])
-    tables = [TABLE, large, *tables_of(result(), settings()).values()]
+    long = Table("long", "", TABLE.columns[:2], [[Named("a", "a label with $m_{x}$ " * 9), Measured(1, 1)]])
+    tables = [TABLE, large, long, *tables_of(result(), settings()).values()]
     body = "\n".join(f"\\noindent\n{to_latex(table)}\n" for table in tables)
     preamble = r"\documentclass{article}\usepackage[a4paper,margin=25mm]{geometry}\usepackage{booktabs}"
     (tmp_path / "t.tex").write_text(rf"{preamble}\begin{{document}}{body}\end{{document}}", encoding="utf-8")

@@ -21,7 +21,7 @@ SPELLINGS = {
     "p_{T}^{miss}": r"p$_{\mathrm{T}}^{\mathrm{miss}}$",
     "t#bar{t} + jets": r"t$\bar{\mathrm{t}}$ + jets",
     "Z #rightarrow #tau#tau": "Z → ττ",
-    "Z#rightarrowee, #mue": "Z→ee, μe",
+    "Z#rightarrowee, #mue, #LTp#GT": "Z→ee, μe, ⟨p⟩",
     "#sqrt{s} = 13 TeV": r"$\sqrt{\mathrm{s}}$ = 13 TeV",
     "#Delta R, #DeltaR, #Delta #phi, #Delta baryon": "ΔR, ΔR, Δφ, Δ baryon",
     "#bar{#nu}_{#mu}": r"$\bar{\mathrm{ν}}_{\mathrm{μ}}$",
@@ -29,7 +29,7 @@ SPELLINGS = {
     "m_{t_{1}}": r"m$_{\mathrm{t}_{\mathrm{1}}}$",
     "N_{b_tag 5% #1 $}": r"N$_{\mathrm{b\_tag\ 5\%\ \#1\ \$}}$",
     "#frac{1}{N} #left|#eta#right|": r"$\frac{\mathrm{1}}{\mathrm{N}}$ |η|",
-    "#it{p}_{T} #slash{E}": r"$\mathit{p}_{\mathrm{T}}$ ${\not{\mathrm{E}}}$",
+    "#it{p}_{T} #slash{E}": r"$\mathit{p}_{\mathrm{T}}$ ${\mathrm{E}\!\!\!/\,}$",
     "#splitline{#font[42]{CMS}}{#tilde{#chi}^{0}}": r"CMS $\tilde{\mathrm{χ}}^{\mathrm{0}}$",
     "$m_{#mu#bar{b}}$ in GeV/c^{2}": r"$m_{μ\bar{b}}$ in GeV/c$^{\mathrm{2}}$",
 }

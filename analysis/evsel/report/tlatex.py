@@ -13,7 +13,7 @@ _ACCENTS = ("bar", "tilde", "hat", "vec", "dot", "ddot", "sqrt")
 _FORMS = {
     **{sign: f"{sign}{{%s}}" for sign in "_^"},
     **{f"#{name}": rf"\{name}{{%s}}" for name in _ACCENTS},
-    "#slash": r"{\not{%s}}",
+    "#slash": r"{%s\!\!\!/\,}",
     "#frac": r"\frac{%s}{%s}",
 }
 _FONTS = {"#it": r"\mathit", "#bf": r"\mathbf"}
@@ -29,7 +29,8 @@ def _pattern(name: str) -> str:
     """A name may run into a particle, as in `#mue`, but `#muons` and `#tops` are words."""
     if name in GREEK and name.islower():
         return rf"{name}(?!s\b|ons?\b|[a-z]{{3}})"
-    return name if name in GREEK or name.endswith("arrow") or name in ("pm", "times") else f"{name}(?![a-z])"
+    runs_on = not name.islower() or name.endswith("arrow") or name in ("pm", "times")
+    return name if runs_on else f"{name}(?![a-z])"
 
 
 _SIGN = re.compile(

@@ -20,8 +20,9 @@ from evsel.report.tables.model import Cell, Column, Measured, Table
 _COLOURS = {"signal": RED, "background": BLUE}
 _OVERTRAINING = (
     "A small p-value means that a model scores its own training events better than others. No yield uses "
-    "such scores, so this biases nothing, and forests and nearest neighbours always show it. It costs "
-    "performance once the held-out loss rises: then use fewer or shallower trees, or more simulation."
+    "such scores, so this biases nothing. Forests, nearest neighbours and single trees may show it at "
+    "their best. It costs performance once the held-out loss rises: then use fewer or shallower trees, or "
+    "more simulation."
 )
 _CALIBRATION = (
     "If the points of the calibration plot lie on the diagonal, a score is the probability of signal, with "

@@ -58,7 +58,7 @@ def to_latex(table: Table) -> str:
     parts = [
         _tabular(titles, page, layouts, block) for block in _blocks(widths, keys) for page in _pages(groups)
     ]
-    body = "\\par\\medskip\n".join(parts)
+    body = "\\par\\medskip\\noindent\n".join(parts)
     if sum(widths) > _MOST_CHARACTERS:
         body = f"{{\\footnotesize\\setlength{{\\tabcolsep}}{{4pt}}%\n{body}}}\n"
     packages = r"\usepackage{booktabs}" + r" \usepackage[T2A,T1]{fontenc}" * bool(_CYRILLIC.search(body))
@@ -79,18 +79,21 @@ def _cell(cell: Shown) -> str:
         spelt = cell.spell(symmetric=r" \pm {up}", asymmetric=errors, power=r" \times 10^{{{}}}", minus="-")
         return f"${spelt}$"
     if isinstance(cell, Named):
-        return "".join(_maths(text) if is_maths else _spaced(text) for text, is_maths in spans(cell.label))
-    return (
-        escape(cell) if len(cell) <= _WRAP_AT else rf"\parbox[t]{{18em}}{{\raggedright {escape(cell)}\strut}}"
-    )
+        spelt = "".join(_maths(text) if is_maths else _spaced(text) for text, is_maths in spans(cell.label))
+    else:
+        spelt = escape(cell)
+    return spelt if _length(cell) <= _WRAP_AT else rf"\parbox[t]{{18em}}{{\raggedright {spelt}\strut}}"
 
 
-def _length(cell: Shown) -> int:
+def _length(cell: Shown) -> float:
     """About how many digits wide a cell is. Unequal errors stand above each other."""
     if isinstance(cell, Named):
         bare = re.sub(r"\\[a-zA-Z]+(\{?)", lambda command: "" if command[1] else "x", cell.label)
         return len(bare.translate(dict.fromkeys(b"${}_^")))
-    return len(str(replace(cell, down=cell.up) if isinstance(cell, Rounded) else cell))
+    if isinstance(cell, str):
+        return len(cell)
+    text = str(replace(cell, down=cell.up))
+    return len(text) - 0.4 * (text.count(".") + text.count("±"))
 
 
 def _spaced(text: str) -> str:
@@ -103,11 +106,16 @@ def _maths(text: str) -> str:
     return f"${''.join(spelt)}$"
 
 
-def _blocks(widths: Sequence[int], keys: list[int]) -> Iterator[list[int]]:
-    """Share the columns out over tables that fit the page; each repeats the `keys`."""
+def _blocks(widths: Sequence[float], keys: list[int]) -> list[list[int]]:
+    """Share the columns out evenly over the fewest tables that fit the page; each repeats the `keys`."""
+    rooms = range(_MOST_SMALL_CHARACTERS // 2, _MOST_SMALL_CHARACTERS + 1)
+    return min((list(_filled(widths, keys, room)) for room in rooms), key=len)
+
+
+def _filled(widths: Sequence[float], keys: list[int], room: int) -> Iterator[list[int]]:
     block: list[int] = []
     for index in (index for index in range(len(widths)) if index not in keys):
-        if block and sum(widths[i] for i in (*keys, *block, index)) > _MOST_SMALL_CHARACTERS:
+        if block and sum(widths[i] for i in (*keys, *block, index)) > room:
             yield sorted(keys + block)
             block = []
         block.append(index)

@@ -12,9 +12,9 @@ from evsel.report.signs import SIGNS
 _SIGNS = {
     **{f"\\{name}": sign for name, sign in SIGNS.items()},
     **{f"\\{sign}": sign for sign in " %#$_{}"},
-    **{r"\,": " ", "-": "−"},
+    **{r"\,": " ", "-": "−", r"\!\!\!/\,": "\N{COMBINING LONG SOLIDUS OVERLAY}"},
 }
-_TOKEN = re.compile(r"\\[a-zA-Z]+|\\.|\S")
+_TOKEN = re.compile(r"(?:\\!){3}/\\,|\\[a-zA-Z]+|\\.|\S")
 _WRAPPERS = {
     **{"_": "<sub>{}</sub>", "^": "<sup>{}</sup>", r"\mathit": "<i>{}</i>", r"\mathbf": "<b>{}</b>"},
     **dict.fromkeys([r"\mathrm", r"\text"], "{}"),
@@ -24,7 +24,6 @@ _MARKS = {
     **dict.fromkeys([r"\bar", r"\overline"], _BAR),
     r"\tilde": "\N{COMBINING TILDE}",
     r"\hat": "\N{COMBINING CIRCUMFLEX ACCENT}",
-    r"\not": "\N{COMBINING LONG SOLIDUS OVERLAY}",
 }
 
 
