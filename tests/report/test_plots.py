@@ -106,6 +106,11 @@ def test_blinded_data_leave_no_ratio_panel_and_no_legend_entry():
     assert "Data blinded" in captions(figure)
 
 
+@pytest.mark.parametrize(("process", "expected", "n_panels"), [("ggH", 1, 1), ("ggH", 90, 2), ("Z", 1, 2)])
+def test_only_a_trace_of_signal_alone_gives_no_ratio(process, expected, n_panels):
+    assert len(plot_distribution(distribution({process: [expected, 0]}, [90, 10]), LOOK).axes) == n_panels
+
+
 def test_blinded_bins_are_shaded_and_empty():
     figure = plot_distribution(distribution({"Z": [9, 9, 9]}, [9, None, 9], blinding="bins"), LOOK)
     for axes in figure.axes:

@@ -52,6 +52,7 @@ class _Content:
     data_high: Floats
     blinded: Floats
     """1 in blinded bins."""
+    has_background: bool
 
     @property
     def centres(self) -> Floats:
@@ -60,6 +61,12 @@ class _Content:
     @property
     def has_data(self) -> bool:
         return bool(np.isfinite(self.data).any())
+
+    @property
+    def has_ratio(self) -> bool:
+        """In sidebands the data are the background, and a trace of signal is no prediction of them."""
+        is_trace = not self.has_background and np.nansum(self.total) < 0.1 * np.nansum(self.data)
+        return self.has_data and bool(self.layers) and not is_trace
 
     @property
     def has_negative_bins(self) -> bool:
@@ -82,7 +89,7 @@ def plot_distribution(record: Distribution, look: Look, notes: Sequence[str] = (
             (record.edges[0], record.edges[-1]),
             entries=_entries(content, look),
             notes=[*_notes(record, content), *map(literal, notes)],
-            has_ratio=content.has_data and bool(content.layers),
+            has_ratio=content.has_ratio,
         )
         log = is_logarithmic(axis, np.fmax(content.total, content.data))
         low, high = _y_range(content, log=log)
@@ -119,7 +126,9 @@ def _content(record: Distribution, look: Look, factor: Floats) -> _Content:
     signals = [item for item in filled if item[1].role == "signal"]
     overlays = _overlays(signals, peak) if record.region == SIGNAL_REGION else []
     errors = scaled(record.prediction_error), data, scaled(record.data_low), scaled(record.data_high)
-    return _Content(floats(record.edges), layers, overlays, total, *errors, blinded)
+    return _Content(
+        floats(record.edges), layers, overlays, total, *errors, blinded, len(signals) < len(filled)
+    )
 
 
 def _overlays(signals: list[tuple[str, Process, Floats]], peak: float) -> list[_Series]:
@@ -172,7 +181,7 @@ def _notes(record: Distribution, content: _Content) -> list[str]:
         notes.append(f"No value in {'under 0.1' if share < 0.1 else f'{round(share, 1):g}'} % of events")
     if content.has_negative_bins:
         notes.append("Line: total, with negative bins")
-    if content.layers and (unmatched := int(np.sum((content.data > 0) & (content.total <= 0)))):
+    if content.has_ratio and (unmatched := int(np.sum((content.data > 0) & (content.total <= 0)))):
         notes.append(f"Prediction ≤ 0 in {unmatched} bin{'s' * (unmatched > 1)} (×)")
     if not (content.layers or content.overlays or (content.data > 0).any() or record.blinding != "none"):
         notes.append("No events")
