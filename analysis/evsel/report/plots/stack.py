@@ -24,6 +24,8 @@ _POINT: dict[str, Any] = {"color": "black", "marker": "o", "markersize": 4.5, "l
 _BAND: dict[str, Any] = {"facecolor": "none", "edgecolor": "0.3", "hatch": "/////", "linewidth": 0}
 _TOTAL: dict[str, Any] = {"color": "black", "linewidth": 0.8}
 _BLINDED: dict[str, Any] = {"facecolor": "0.9", "linewidth": 0, "zorder": 0.5}
+_HALO: dict[str, Any] = {"color": "white", "linewidth": 3.2, "zorder": 1.9}
+"""Under a signal's line, which would otherwise be lost on a background of a similar colour."""
 _DASHES = ("-", "--", "-.", ":")
 _VISIBLE_SHARE = 0.15
 """A signal that peaks below this share of the prediction is also drawn as a line."""
@@ -50,6 +52,7 @@ class _Content:
     data_high: Floats
     blinded: Floats
     """1 in blinded bins."""
+    has_background: bool
 
     @property
     def centres(self) -> Floats:
@@ -58,6 +61,12 @@ class _Content:
     @property
     def has_data(self) -> bool:
         return bool(np.isfinite(self.data).any())
+
+    @property
+    def has_ratio(self) -> bool:
+        """In sidebands the data are the background, and a trace of signal is no prediction of them."""
+        is_trace = not self.has_background and np.nansum(self.total) < 0.1 * np.nansum(self.data)
+        return self.has_data and bool(self.layers) and not is_trace
 
     @property
     def has_negative_bins(self) -> bool:
@@ -80,7 +89,7 @@ def plot_distribution(record: Distribution, look: Look, notes: Sequence[str] = (
             (record.edges[0], record.edges[-1]),
             entries=_entries(content, look),
             notes=[*_notes(record, content), *map(literal, notes)],
-            has_ratio=content.has_data and bool(content.layers),
+            has_ratio=content.has_ratio,
         )
         log = is_logarithmic(axis, np.fmax(content.total, content.data))
         low, high = _y_range(content, log=log)
@@ -117,7 +126,9 @@ def _content(record: Distribution, look: Look, factor: Floats) -> _Content:
     signals = [item for item in filled if item[1].role == "signal"]
     overlays = _overlays(signals, peak) if record.region == SIGNAL_REGION else []
     errors = scaled(record.prediction_error), data, scaled(record.data_low), scaled(record.data_high)
-    return _Content(floats(record.edges), layers, overlays, total, *errors, blinded)
+    return _Content(
+        floats(record.edges), layers, overlays, total, *errors, blinded, len(signals) < len(filled)
+    )
 
 
 def _overlays(signals: list[tuple[str, Process, Floats]], peak: float) -> list[_Series]:
@@ -170,7 +181,7 @@ def _notes(record: Distribution, content: _Content) -> list[str]:
         notes.append(f"No value in {'under 0.1' if share < 0.1 else f'{round(share, 1):g}'} % of events")
     if content.has_negative_bins:
         notes.append("Line: total, with negative bins")
-    if content.layers and (unmatched := int(np.sum((content.data > 0) & (content.total <= 0)))):
+    if content.has_ratio and (unmatched := int(np.sum((content.data > 0) & (content.total <= 0)))):
         notes.append(f"Prediction ≤ 0 in {unmatched} bin{'s' * (unmatched > 1)} (×)")
     if not (content.layers or content.overlays or (content.data > 0).any() or record.blinding != "none"):
         notes.append("No events")
@@ -205,6 +216,7 @@ def _draw_counts(panel: Panel, content: _Content) -> None:
             edges, content.total + content.error, content.total - content.error, "uncertainty", **_BAND
         )
     for overlay in content.overlays:
+        panel.steps(edges, overlay.heights, None, "halo", **_HALO)
         panel.steps(edges, overlay.heights, None, overlay.name, **overlay.entry.properties)
     if content.has_data:
         # Where nothing is seen and nothing is expected, an error bar is only clutter.

@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from evsel.report.labels import spans
 from evsel.report.rounding import Rounded
+from evsel.report.signs import COMMANDS
 from evsel.report.tables.model import Named, Shown, Table
 
 # What fits the text block of an A4 page. A wider table is set smaller, and then split into several.
@@ -17,21 +18,16 @@ _MOST_SMALL_CHARACTERS = 107
 _MOST_ROWS = 44
 _WRAP_AT = 36
 
-_GREEK = {
-    letter: unicodedata.name(letter).split()[-1].replace("LAMDA", "LAMBDA")
-    for letter in "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ"
-}
-MATHS = {
-    **{letter: f"\\{name.lower() if letter.islower() else name.title()}" for letter, name in _GREEK.items()},
-    **dict(zip("±×−≤≥≠", (r"\pm", r"\times", "-", r"\leq", r"\geq", r"\neq"), strict=True)),
-    **dict(zip("≈√→ℓ∞", (r"\approx", r"\surd", r"\to", r"\ell", r"\infty"), strict=True)),  # noqa: RUF001
+_MATHS = {
+    **{sign: f"\\{name}" for name, sign in COMMANDS.items()},
+    **{"−": "-", "√": r"\surd"},
     **{mark: f"^{{{sign}}}" for mark, sign in zip("⁺⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "+-0123456789", strict=True)},
     **{sign: sign for sign in "<>|"},
 }
 _TEXT = {
     **{sign: f"\\{sign}" for sign in "&%$#_{}"},
     **{sign: f"{{{sign}}}" for sign in "[*`-"},  # After `\\`, or in pairs, these mean something else.
-    **{sign: f"${maths}$" for sign, maths in MATHS.items()},
+    **{sign: f"${maths}$" for sign, maths in _MATHS.items()},
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
     "^": r"\textasciicircum{}",
@@ -62,7 +58,7 @@ def to_latex(table: Table) -> str:
     parts = [
         _tabular(titles, page, layouts, block) for block in _blocks(widths, keys) for page in _pages(groups)
     ]
-    body = "\\par\\medskip\n".join(parts)
+    body = "\\par\\medskip\\noindent\n".join(parts)
     if sum(widths) > _MOST_CHARACTERS:
         body = f"{{\\footnotesize\\setlength{{\\tabcolsep}}{{4pt}}%\n{body}}}\n"
     packages = r"\usepackage{booktabs}" + r" \usepackage[T2A,T1]{fontenc}" * bool(_CYRILLIC.search(body))
@@ -83,17 +79,21 @@ def _cell(cell: Shown) -> str:
         spelt = cell.spell(symmetric=r" \pm {up}", asymmetric=errors, power=r" \times 10^{{{}}}", minus="-")
         return f"${spelt}$"
     if isinstance(cell, Named):
-        return "".join(_maths(text) if is_maths else _spaced(text) for text, is_maths in spans(cell.label))
-    return (
-        escape(cell) if len(cell) <= _WRAP_AT else rf"\parbox[t]{{18em}}{{\raggedright {escape(cell)}\strut}}"
-    )
+        spelt = "".join(_maths(text) if is_maths else _spaced(text) for text, is_maths in spans(cell.label))
+    else:
+        spelt = escape(cell)
+    return spelt if _length(cell) <= _WRAP_AT else rf"\parbox[t]{{18em}}{{\raggedright {spelt}\strut}}"
 
 
-def _length(cell: Shown) -> int:
+def _length(cell: Shown) -> float:
     """About how many digits wide a cell is. Unequal errors stand above each other."""
     if isinstance(cell, Named):
-        return len(re.sub(r"\\[a-zA-Z]+", "x", cell.label).translate(dict.fromkeys(b"${}_^")))
-    return len(str(replace(cell, down=cell.up) if isinstance(cell, Rounded) else cell))
+        bare = re.sub(r"\\[a-zA-Z]+(\{?)", lambda command: "" if command[1] else "x", cell.label)
+        return len(bare.translate(dict.fromkeys(b"${}_^")))
+    if isinstance(cell, str):
+        return len(cell)
+    text = str(replace(cell, down=cell.up))
+    return len(text) - 0.4 * (text.count(".") + text.count("±"))
 
 
 def _spaced(text: str) -> str:
@@ -102,15 +102,20 @@ def _spaced(text: str) -> str:
 
 def _maths(text: str) -> str:
     text = re.sub(r"(?<!\\)[%&#]", r"\\\g<0>", text)
-    spelt = (c if c.isascii() else f"{MATHS[c]} " if c in MATHS else rf"\mbox{{{escape(c)}}}" for c in text)
+    spelt = (c if c.isascii() else f"{_MATHS[c]} " if c in _MATHS else rf"\mbox{{{escape(c)}}}" for c in text)
     return f"${''.join(spelt)}$"
 
 
-def _blocks(widths: Sequence[int], keys: list[int]) -> Iterator[list[int]]:
-    """Share the columns out over tables that fit the page; each repeats the `keys`."""
+def _blocks(widths: Sequence[float], keys: list[int]) -> list[list[int]]:
+    """Share the columns out evenly over the fewest tables that fit the page; each repeats the `keys`."""
+    rooms = range(_MOST_SMALL_CHARACTERS // 2, _MOST_SMALL_CHARACTERS + 1)
+    return min((list(_filled(widths, keys, room)) for room in rooms), key=len)
+
+
+def _filled(widths: Sequence[float], keys: list[int], room: int) -> Iterator[list[int]]:
     block: list[int] = []
     for index in (index for index in range(len(widths)) if index not in keys):
-        if block and sum(widths[i] for i in (*keys, *block, index)) > _MOST_SMALL_CHARACTERS:
+        if block and sum(widths[i] for i in (*keys, *block, index)) > room:
             yield sorted(keys + block)
             block = []
         block.append(index)
