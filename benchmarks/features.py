@@ -54,7 +54,7 @@ FEATURES = {
     ),
     "reweight": Feature(
         "a reweighting",
-        {"reweight": {"w": {"region": "control", "samples": [peer.PROCESS], "variables": peer.REWEIGHTED}}},
+        {"reweight": {"w": {"region": "control", "samples": peer.BACKGROUNDS, "variables": peer.REWEIGHTED}}},
         same_yields=False,
     ),
     "normalise": Feature("a normalised process", {}),
@@ -97,7 +97,7 @@ def measure(name: str, bench: Bench) -> Iterator[Row]:
 
 
 def _correction() -> dict[str, Any]:
-    edges = [[35, 40, 50, 60, 80, 120, 200], np.linspace(-2.1, 2.1, 15).tolist()]
+    edges = [[35.0, 40.0, 50.0, 60.0, 80.0, 120.0, 200.0], np.linspace(-2.1, 2.1, 15).tolist()]
     table = {"nodetype": "multibinning", "inputs": ["pt", "eta"], "edges": edges, "flow": "clamp"}
     correction = {
         "name": "muon_sf",

@@ -23,4 +23,6 @@ def test_notebook_runs_and_is_committed_without_outputs(notebook, tmp_path, monk
     names = {}
     for number, cell in enumerate(cells, 1):
         exec(compile("".join(cell["source"]), f"{notebook.name}, code cell {number}", "exec"), names)
+    figures = map(pyplot.figure, pyplot.get_fignums())
+    assert all(any(axes.has_data() for axes in figure.axes) for figure in figures)
     pyplot.close("all")

@@ -10,7 +10,7 @@ import numpy as np
 from benchmarks.peers.job import LEARNING_RATE, MAX_DEPTH, N_FOLDS, N_TREES, Job
 from benchmarks.peers.tables import NOMINAL, REGIONS, SIGNAL_REGION, Table, Tables, join, training_set
 
-PROCESS = "wjets"
+PROCESS, BACKGROUNDS = "wjets", ["wjets", "top", "diboson"]
 TARGET, REGRESSORS = "ht", ["jet1_pt", "jet2_pt", "n_jets", "pt_jj", "m_jj"]
 REGRESSION = {"n_estimators": 200, "max_depth": 4, "learning_rate": 0.1}
 GRID, SEARCHED_TREES = {"max_depth": [3, 4, 6], "learning_rate": [0.05, 0.1, 0.3]}, 100
@@ -23,6 +23,10 @@ CONTROL = REGIONS.index("control")
 
 def _columns(job: Job, table: Table, names: list[str]) -> np.ndarray:
     return table.values[:, [job.variables.index(name) for name in names]]
+
+
+def _in_control_region(job: Job, tables: Tables) -> list[Table]:
+    return [join(tables[NOMINAL][n].inside(CONTROL) for n in job.named(r)) for r in ("data", "background")]
 
 
 def _out_of_fold(predictors: list, x: np.ndarray, fold: np.ndarray) -> np.ndarray:
@@ -58,14 +62,14 @@ def reweight(job: Job, tables: Tables) -> None:
     """A classifier's odds as weights. hep_ml's GBReweighter is many times slower."""
     from xgboost import XGBClassifier
 
-    parts = [tables[NOMINAL][name].inside(CONTROL) for name in (PROCESS, *job.named("data"))]
+    parts = _in_control_region(job, tables)
     for part in parts:
         part.weight /= part.weight.sum()
     events = join(parts)
-    is_data = np.arange(len(events.fold)) >= len(parts[0].fold)
+    is_data = np.arange(len(events.fold)) < len(parts[0].fold)
     params = {"n_estimators": 60, "max_depth": 3, "learning_rate": 0.15, "max_bin": 64}
     predictors = _boosters(job, XGBClassifier, params, _columns(job, events, REWEIGHTED), is_data, events)
-    for table in (samples[PROCESS] for samples in tables.values()):
+    for table in (samples[name] for samples in tables.values() for name in BACKGROUNDS):
         chance = _out_of_fold(predictors, _columns(job, table, REWEIGHTED), table.fold)
         table.weight *= chance / (1 - chance)
 
@@ -140,7 +144,7 @@ def checks(job: Job, tables: Tables) -> None:
         auc(models, events.values, events, label)
     shuffle_each(models, events, label)
     models[0].predict(xgboost.DMatrix(events.values[:1000]), pred_contribs=True)
-    parts = [join(tables[NOMINAL][n].inside(CONTROL) for n in job.named(r)) for r in ("data", "background")]
+    parts = _in_control_region(job, tables)
     events = join(parts)
     events.weight = np.abs(events.weight)
     events, label = few(events, np.arange(len(events.fold)) < len(parts[0].fold))
@@ -154,11 +158,17 @@ def fit(job: Job, tables: Tables) -> None:
     signal = join(tables[NOMINAL][name].inside(SIGNAL_REGION) for name in job.named("signal"))
     edges = [[0, 2.5, np.inf], np.quantile(signal.score, np.linspace(0.2, 1, SCORE_BINS + 1)), FIT_EDGES]
 
-    def filled(table: Table, power: int = 1) -> np.ndarray:
+    def in_all_bins(table: Table, power: int = 1) -> np.ndarray:
         table = table.inside(SIGNAL_REGION)
         n_jets, mass = _columns(job, table, ["n_jets", "m_jj"]).T
         points = n_jets, table.score, mass.clip(FIT_EDGES[0], FIT_EDGES[-1])
-        return np.histogramdd(points, edges, weights=table.weight**power)[0].ravel().clip(min=1e-3)
+        return np.histogramdd(points, edges, weights=table.weight**power)[0].ravel()
+
+    background = join(tables[NOMINAL][name] for name in BACKGROUNDS)
+    is_usable = in_all_bins(background) > np.sqrt(5 * in_all_bins(background, 2))
+
+    def filled(table: Table, power: int = 1) -> np.ndarray:
+        return in_all_bins(table, power)[is_usable].clip(min=1e-3)
 
     def sample(name: str) -> dict:
         modifiers = [
@@ -181,7 +191,7 @@ def fit(job: Job, tables: Tables) -> None:
     samples = list(map(sample, job.named("signal", "background")))
     model = pyhf.Model({"channels": [{"name": "all", "samples": samples}]}, poi_name="mu")
     data = [*sum(filled(tables[NOMINAL][name]) for name in job.named("data")).round(), *model.config.auxdata]
-    pyhf.set_backend("numpy", "minuit")
+    pyhf.set_backend("numpy", pyhf.optimize.minuit_optimizer(tolerance=1))
     mu, error = pyhf.infer.mle.fit(data, model, return_uncertainties=True)[model.config.poi_index]
     pyhf.infer.hypotest(0, data, model, test_stat="q0", return_expected=True)
     pyhf.infer.intervals.upper_limits.upper_limit(data, model, scan=mu + error * np.linspace(0.5, 3, 4))

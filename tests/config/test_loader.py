@@ -66,6 +66,7 @@ def test_all_mistakes_at_once():
 
 
 MISTAKES = {
+    "variables:\n  m:\n    label: Z #rightarrow #tau#tau": "variables.m.label: YAML drops the rest",
     "seed: true": "5: seed: should be a number, but is true",
     "missing: [false]": "missing[0]: should be a number, but is false",
     "variables: {x: {bins: true}}": "variables.x.bins: should be a number",

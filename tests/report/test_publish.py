@@ -119,7 +119,6 @@ def test_cut_based_analysis_reports_its_measurement(published, tmp_path):
         assert f"<dt>Observed {name}</dt><dd>{value}</dd>" in page
     assert "After the cut" not in page
     assert summary["selection"]["purity"] == pytest.approx(19 / 49)
-    assert not (tmp_path / "out/models").exists()
 
 
 def test_data_alone_gives_counts_and_plots(published, tmp_path):

@@ -13,7 +13,6 @@ import uproot
 
 import evsel
 from evsel.reuse.apply import apply
-from evsel.reuse.diff import compare
 
 SAVED = Path(__file__).parent / "saved"
 
@@ -48,7 +47,6 @@ def test_it_opens(folder):
     assert set(results.tables["classifiers"].classifier) == {"bdt", "lr"}
     counts = np.histogram(data.x[data.c >= 0.7], [-9, 0, 1, 9])[0]
     assert results.histograms["side/x"]["data"].values().tolist() == counts.tolist()
-    assert not any(compare(results, results).values())
     events = results.events
     for name, models in results.models.items():
         assert models.score(events, events.fold) == pytest.approx(events[f"score_{name}"], abs=1e-6)

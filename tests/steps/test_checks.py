@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy.stats import norm
 
-from harness import LOGISTIC, command, sample
+from harness import LOGISTIC, command, count, sample
 
 REGIONS = {"signal": "c < 0.5", "control": "c >= 0.5"}
 ENDS = {"at_least": -np.inf, "below": np.inf}
@@ -204,7 +204,9 @@ def test_few_events_leave_checks_out_and_break_nothing(study, n_events):
         "regions": {"signal": "c < 0.8", "control": "c >= 0.8"},
         "use": "best",
     }
-    study.run(report=True, checks=ALL, spectators="c", folds=2, **settings | more)
+    result = study.run(report=True, checks=ALL, spectators="c", folds=2, **settings | more)
+    # A fifth of twelve data events cannot give five to each of two folds.
+    assert n_events > 12 or not result.checks.probes.separations
     assert "Checks" in published(study)[1]
 
 
@@ -217,3 +219,24 @@ def test_the_workflow_probes_a_class_from_beside_the_settings(study):
     done = command("evsel", "run", config, folder=study.folder)
     assert done.returncode == 0, done.stderr
     assert list(published(study)[0]["checks"]["importances"]["mine"]["auc_loss"]) == ["x", "y"]
+
+
+def test_a_holdout_makes_no_coarse_score_look_overtrained(study):
+    """Each model has its own few scores, so both sides of the test need the same mixture of models."""
+    classifiers = {"stump": {"model": "tree", "params": {"max_depth": 1}}}
+    result = study.run(**clean(study) | {"classifiers": classifiers, "folds": 2, "holdout": 0.3})
+    overlays = result.classifiers["stump"].training.diagnosis.overlays
+    assert min(overlay.p_value for overlay in overlays.values()) > 0.01
+
+
+def test_the_costly_checks_see_the_weights_that_the_training_saw(study):
+    settings = clean(study) | {"checks": {"importance": True}}
+    x, y, c = np.random.default_rng(9).random((3, 2000))
+    other = sample("background", study.tree("other.root", event=np.arange(2000), x=x, y=4 * y, c=c))
+    settings["samples"]["bkg"]["yield"] = 500
+    settings["samples"]["other"] = other
+    plain = study.run(**settings)
+    settings["samples"]["bkg"]["normalise_in"] = "control"
+    scaled = study.run(**settings)
+    assert count(scaled, "bkg").value > 3 * count(plain, "bkg").value
+    assert scaled.checks.probes.importances == plain.checks.probes.importances

@@ -8,6 +8,7 @@ import sysconfig
 import venv
 
 import pytest
+import uproot
 
 from evsel.toys.demo import SIGNAL_STRENGTH
 from harness import ROOT, command
@@ -21,14 +22,15 @@ def steps(run):
     return {line.split()[0] for line in run.stderr.splitlines() if line.endswith(" ...")}
 
 
-def run_snippets(folder, *pages):
-    """The commands and the Python of pages that go on from the default analysis."""
-    (folder / "new").mkdir()
-    shutil.copy(folder / "data/demo/data_A.root", folder / "new")
-    for _, language, text in snippets(*(ROOT / "docs" / page for page in pages)):
+def printed_by(page, folder):
+    """The output of each command and Python block of a page that goes on from the default analysis."""
+    printed = []
+    for _, language, text in snippets(ROOT / "docs" / page):
         for words in {"sh": commands(text), "python": [["python", "-c", text]]}.get(language, ()):
             run = command(*words, folder=folder)
             assert run.returncode == 0, run.stderr
+            printed.append(run.stdout)
+    return printed
 
 
 def test_snakemake_all_runs_the_default_analysis(tmp_path):
@@ -48,12 +50,20 @@ def test_snakemake_all_runs_the_default_analysis(tmp_path):
     )
     assert [region["verdict"] for region in blinded["regions"].values()] == [None, "agrees", "agrees"]
 
-    run_snippets(tmp_path, "using-results.md", "measurement.md")
+    (tmp_path / "new").mkdir()
+    shutil.copy(tmp_path / "data/demo/data_A.root", tmp_path / "new")
+    printed_by("using-results.md", tmp_path)
+    friend = uproot.open(tmp_path / "applied/data_A_evsel.root")["evsel"].arrays(library="np")
+    assert len(friend["entry"]) == uproot.open(tmp_path / "new/data_A.root")["Events"].num_entries
+    assert friend["preselected"].any() and not friend["in_signal"].any()
     assert (tmp_path / "applied/data_A_selected.root").exists()
 
     assert "Selecting" not in steps(command("snakemake", "all", "--config", "blind=none", folder=tmp_path))
     measured = json.loads(path.read_text())["measurement"]
     assert measured["signal_strength"] == pytest.approx(SIGNAL_STRENGTH, abs=3 * measured["statistical"])
+    fitted, tested = map(json.loads, printed_by("measurement.md", tmp_path))
+    assert fitted["mle_parameters"]["mu"] == pytest.approx([measured["signal_strength"]], abs=0.01)
+    assert tested["CLs_obs"] == pytest.approx(0.05, abs=0.005)
 
 
 def test_an_edit_reruns_only_what_depends_on_it(study):

@@ -51,7 +51,9 @@ class Variable(Model):
     range: tuple[Number, Number] | None = setting(
         "The ends of the axis. Omitted: chosen from the events.", None
     )
-    label: Text | None = setting("The axis label; `$...$` is maths. Omitted: the name.", None)
+    label: Text | None = setting(
+        "The axis label; `$...$` is maths, and ROOT's `#mu` works. Omitted: the name.", None
+    )
     unit: Text | None = setting("The unit, such as GeV.", None)
     log: bool | None = setting("A logarithmic count axis. Omitted: chosen from the counts.", None)
     after_cut: bool | None = setting("Also plots it after the cut. Omitted: only if it is no feature.", None)

@@ -127,7 +127,9 @@ class Sample(Model):
     era: Text | None = setting("One of the analysis's `eras`.", None)
     friends: Friends | None = setting("Replaces the analysis's.", None)
     process: Text | None = setting("Samples of one process are stacked and listed together.", None)
-    label: Text | None = setting("The name of the process in plots; `$...$` is maths.", None)
+    label: Text | None = setting(
+        "The name of the process in plots; `$...$` is maths, and ROOT's `#mu` works.", None
+    )
     colour: Text | None = setting("The colour of the process, as matplotlib spells it.", None)
     tree: Text | None = setting("Replaces the analysis's `tree`.", None)
     event_id: Annotated[list[Expression], OneOrMore] | None = setting("Replaces the analysis's.", None)

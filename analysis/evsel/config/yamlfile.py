@@ -21,6 +21,9 @@ MAX_DEPTH = 30
 _CORE = "tag:yaml.org,2002:"
 _TYPED = {_CORE + name for name in ("int", "float", "bool", "null")}
 _KNOWN = _TYPED | {_CORE + name for name in ("str", "seq", "map", "timestamp", "merge", "value")}
+_LABELS = [("label",), ("unit",)]
+_GLUED = re.compile(r" +#[A-Za-z]")
+"""As in ROOT's `Z #rightarrow #tau#tau`."""
 _QUOTE = "put the expression in quotes"
 
 
@@ -109,6 +112,15 @@ class _Reader:
         assert isinstance(node, ScalarNode)
         if in_flow and not node.style and node.value.count("(") > node.value.count(")"):
             raise self.error(node, key, f"YAML split {node.value + ', ...'!r} at the comma; {_QUOTE}")
+        if (
+            key[-1:] in _LABELS
+            and not node.style
+            and _GLUED.match(node.end_mark.buffer, node.end_mark.pointer)
+        ):
+            message = (
+                "YAML drops the rest of the line from ' #'; quote the text, or start a comment with '# '"
+            )
+            raise self.error(node, key, message)
         return self.scalar(node, key)
 
     def refuse_tag(self, node: Node, key: Key) -> None:

@@ -51,6 +51,14 @@ class TrainingSet:
         others: Mask = self.fold != fold
         return others if self.holdout is None else others & (self.fold != self.holdout)
 
+    @property
+    def next_fold(self) -> Integers:
+        """For each row, a fold whose model trained on it. Each but the holdout gets one fold's rows."""
+        ordinary = [fold for fold in range(self.n_folds) if fold != self.holdout]
+        following = np.arange(self.n_folds, dtype=np.uint8)
+        following[ordinary] = np.roll(ordinary, -1)
+        return following[self.fold]
+
     def subset(self, rows: Integers) -> TrainingSet:
         """Some of the rows, with their weights as they are."""
         return replace(

@@ -97,7 +97,7 @@ def _diagnose(task: Task, models: FoldModels) -> Diagnosis | None:
     is_first = unseen.lots(task.seed, 3) < 0.5
     if not all(has_both_classes(unseen.subset(np.flatnonzero(half))) for half in (is_first, ~is_first)):
         return None
-    seen = replace(unseen, fold=(unseen.fold + 1) % unseen.n_folds)
+    seen = replace(unseen, fold=unseen.next_fold)
     train, test = (models.score(part.columns, part.fold) for part in (seen, unseen))
     overlays, weight = {}, unseen.weight
     for role, own in (("signal", unseen.is_signal), ("background", ~unseen.is_signal)):

@@ -111,7 +111,7 @@ def learning_curve(task: Task, retrained: Retrained) -> LearningCurve | None:
         part = data.subset(np.flatnonzero(lots < share))
         if all(has_both_classes(part.subset(np.flatnonzero(part.trains(k)))) for k in range(data.n_folds)):
             models = train(replace(task, data=part)) if share < 1 else retrained()
-            seen = models.score(part.columns, (part.fold + 1) % part.n_folds, cores=task.turns.cores)
+            seen = models.score(part.columns, part.next_fold, cores=task.turns.cores)
             scores.append(models.score(data.columns, data.fold, cores=task.turns.cores))
             sizes.append(float(np.count_nonzero(part.trains(0))))
             points.append(

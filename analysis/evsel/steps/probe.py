@@ -35,7 +35,8 @@ def run(plan: Plan, *, cores: int) -> None:
             try:
                 _probe_classifier(plan, events, name, probes, cores)
             except EvselError as error:
-                raise SettingsError.at(("checks",), f"{name!r} fails on its subsample: {error}") from error
+                message = f"{name!r} fails on the subsample, which a larger 'max_events' may mend: {error}"
+                raise SettingsError.at(("checks",), message) from error
         for region in (Region(events, name) for name in analysis.all_regions):
             if checks.data_classifier and is_tested(region) and (found := _separation(region, cores)):
                 probes.separations[region.name] = found
