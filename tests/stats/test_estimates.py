@@ -43,8 +43,8 @@ def test_poisson_interval_matches_the_pdg_table():
     assert [*low, *high] == pytest.approx([0, 0.173, 6.891, 1.841, 3.300, 14.267], abs=1e-3)
 
 
-def ranked(score, weight):
-    return Ranked([Scored(score.astype(np.float32), weight, np.arange(len(score)) % 4)], 4)
+def ranked(score, weight, event=None):
+    return Ranked([Scored(score.astype(np.float32), weight, np.arange(len(score)) % 4, event=event)], 4)
 
 
 def test_auc_matches_scikit_learn_with_ties_and_weights():
@@ -71,10 +71,10 @@ def test_auc_error_matches_the_spread_of_toys(candidates):
     event = np.repeat(np.arange(300), candidates)
     for _ in range(300):
         classes = [
-            ranked(stats.norm.cdf(rng.normal(mu, 1, 300))[event], rng.exponential(1, 300)[event])
+            ranked(stats.norm.cdf(rng.normal(mu, 1, 300))[event], rng.exponential(1, 300)[event], event)
             for mu in (1, 0)
         ]
-        curves.append(roc(*classes, (event, event)))
+        curves.append(roc(*classes))
     assert np.mean([c.auc_error for c in curves]) == pytest.approx(np.std([c.auc for c in curves]), rel=0.12)
 
 

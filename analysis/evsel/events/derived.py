@@ -106,8 +106,8 @@ def ratio(events: Events, sample: str, variation: Variation | None = None) -> tu
     assert isinstance(settings.factor, Ratio)
     totals, relative = [], []
     for region in settings.factor.ratio:
-        weight = excess(events, region, events.analysis.subtracted_from(settings), variation).weight
-        totals.append(float(weight.sum()))
+        view = excess(events, region, events.analysis.subtracted_from(settings), variation)
+        totals.append(float(view.weight.sum()))
         if totals[-1] <= 0:
             under = f" under {variation.systematic.strip()!r}" if variation else ""
             message = (
@@ -115,7 +115,7 @@ def ratio(events: Events, sample: str, variation: Variation | None = None) -> tu
                 "so there is no ratio; check the region"
             )
             raise SettingsError.at(("samples", sample, "factor"), message)
-        relative.append(math.sqrt(np.square(weight).sum()) / totals[-1])
+        relative.append(math.sqrt(view.variance) / totals[-1])
     return totals[0] / totals[1], totals[0] / totals[1] * math.hypot(*relative)
 
 

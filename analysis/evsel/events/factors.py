@@ -40,7 +40,7 @@ def solve_factors(events: Events, variation: Variation | None) -> dict[str, floa
     regions, backgrounds = normalising_regions(events.analysis), events.analysis.named("background")
     shift = np.array(
         [
-            math.sqrt(np.square(excess(events, region, backgrounds).weight).sum())
+            math.sqrt(excess(events, region, backgrounds).variance)
             if variation == count_variation(region)
             else 0.0
             for region in regions

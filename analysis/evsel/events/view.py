@@ -13,6 +13,7 @@ from evsel.arrays import Array, Floats, Integers, Mask
 from evsel.events import columns
 from evsel.events.decisions import decide, first_met
 from evsel.events.recipe import Variation
+from evsel.stats.candidates import by_event, count_pairs, pairs_in_bins
 
 if TYPE_CHECKING:
     from evsel.events.views import Events
@@ -46,6 +47,46 @@ class View:
     def weight(self) -> Floats:
         """The expected count that each event stands for."""
         return self._join(lambda part: part.weight, np.float64)
+
+    @functools.cached_property
+    def event(self) -> Integers | None:
+        """The number of each row's event, from 0; None unless some rows are candidates of the same one."""
+        if self.events.candidates.samples.isdisjoint(part.sample for part in self.parts):
+            return None
+        distinct, numbers = np.unique(self.ids(), return_inverse=True)
+        return numbers if len(distinct) < len(numbers) else None
+
+    @property
+    def event_weight(self) -> Floats:
+        """The weight of each event, with all its candidates."""
+        return by_event(self.weight, self.event)
+
+    @property
+    def variance(self) -> float:
+        """Of the sum of the weights."""
+        return float(np.square(self.event_weight).sum())
+
+    @property
+    def inflation(self) -> float:
+        """`variance`, over what it would be if all rows were independent."""
+        squares = 0.0 if self.event is None else float(np.square(self.weight).sum())
+        return self.variance / squares if squares else 1.0
+
+    @property
+    def count_pairs(self) -> float:
+        """What candidates add to the Poisson variance of the count that these rows predict."""
+        return count_pairs(self.weight, self.event)
+
+    def histogram(self, bins: Integers, n_bins: int) -> Floats:
+        """The sum of the weights in each bin, and its variance, given the bin of each row."""
+        sums = np.array([np.bincount(bins, w, n_bins) for w in (self.weight, np.square(self.weight))], float)
+        if (pairs := pairs_in_bins(self.weight, self.event, bins, n_bins)) is not None:
+            sums[1] = np.maximum(sums[1] + pairs.diagonal(), 0)
+        return sums
+
+    def ids(self) -> Integers:
+        """A number that the candidates of one event share, in every view."""
+        return self._join(lambda part: self.events.candidates.ids(part.sample, part.rows), np.uint64)
 
     def __len__(self) -> int:
         return sum(len(part.rows) for part in self.parts)

@@ -17,6 +17,7 @@ from evsel.config.backgrounds import Sidebands
 from evsel.config.estimates import normalised_in
 from evsel.errors import SettingsError
 from evsel.events import columns
+from evsel.events.candidates import Candidates
 from evsel.events.catalogue import Catalogue
 from evsel.events.derived import SIGNAL_INJECTED, derive, ratio_shares, with_leak
 from evsel.events.factors import count_shares, solve_factors
@@ -59,8 +60,10 @@ class Events:
         self._normalised_in = normalised_in(analysis)
         self._factors = functools.cache(functools.partial(solve_factors, self))
         self.extrapolation = functools.cache(self._fit_sidebands)
+        self.is_extrapolated = functools.cache(self._is_extrapolated)
         self.shelf = Shelf(catalogue, folder, beside)
         self.table = functools.cache(self.shelf.table)
+        self.candidates = Candidates(analysis, catalogue, self.table)
         self.folds = functools.cache(self._assign_folds)
         self._part = functools.lru_cache(maxsize=256)(self._select)
 
@@ -73,6 +76,10 @@ class Events:
             return view.scaled(self.factors(variation).get(control, 1.0))
         return view
 
+    def preselected(self, sample: str) -> View:
+        """The rows at the end of a sample's cutflow. Nothing blinds them."""
+        return View(self, (self._part(sample, columns.PRESELECTION, None),))
+
     def factors(self, variation: Variation | None) -> Mapping[str, float]:
         """The factor that each region of `normalise_in` gives its processes."""
         return self._factors(variation) if self.fixed_factors is None else self.fixed_factors
@@ -83,7 +90,7 @@ class Events:
         other.fixed_factors = factors
         return other
 
-    def is_extrapolated(self, variable: str, region: str) -> bool:
+    def _is_extrapolated(self, variable: str, region: str) -> bool:
         """Whether a background from sidebands has values of a variable that belong outside the region."""
         for sample in self.analysis.samples.values():
             if isinstance(sample.factor, Sidebands) and region in sample.from_regions:

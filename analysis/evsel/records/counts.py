@@ -11,7 +11,7 @@ Stage = Literal["before", "after"]
 
 @dataclass(frozen=True)
 class Yield:
-    """A number of rows, the sum of their weights, and its statistical error, sqrt(sum w^2)."""
+    """A number of rows, the sum of their weights, and its error, sqrt(sum w^2) over the events."""
 
     n_events: int
     value: float | None

@@ -30,6 +30,42 @@ class Binned:
     """Of the prediction, from its own statistics."""
     shifts: Floats
     """One row for each variation; the sum of their outer products is the systematic covariance."""
+    pairs: Floats | None = None
+    """What candidates of one event add to the covariance of the prediction's statistics."""
+    data_pairs: Floats | None = None
+    """The same for the data."""
+
+    @property
+    def covariance(self) -> Floats:
+        """Of the prediction, from its own statistics."""
+        return np.diag(self.variance) if self.pairs is None else np.diag(self.variance) + self.pairs
+
+    @property
+    def statistical_variance(self) -> Floats:
+        """The diagonal of `covariance`."""
+        return self.variance if self.pairs is None else np.maximum(self.variance + self.pairs.diagonal(), 0)
+
+    @property
+    def own_dispersion(self) -> Floats:
+        """The variance of each bin's data over their count: 1 without candidates."""
+        pairs = 0.0 if self.data_pairs is None else self.data_pairs.diagonal()
+        return np.asarray(1 + pairs / np.maximum(self.data, 1))
+
+    @property
+    def dispersion(self) -> Floats:
+        """`own_dispersion`, but at least its mean, since a bin's few events can lack candidates by chance."""
+        own = self.own_dispersion
+        return np.maximum(own, (own * self.data).sum() / max(self.data.sum(), 1))
+
+    @property
+    def data_covariance(self) -> Floats:
+        """That of data which follow the prediction, and have the candidates that these data have."""
+        if self.data_pairs is None:
+            return np.diag(self.prediction)
+        ratio = np.sqrt(self.prediction / np.maximum(self.data, 1))
+        covariance = self.data_pairs * np.outer(ratio, ratio)
+        np.fill_diagonal(covariance, self.prediction * self.dispersion)
+        return np.asarray(covariance)
 
     @property
     def systematic_variance(self) -> Floats:
@@ -39,7 +75,23 @@ class Binned:
     def merged(self, starts: Sequence[int]) -> Binned:
         """Join the bins from each start up to the next."""
         parts = (self.data, self.prediction, self.variance, self.shifts)
-        return Binned(*(np.add.reduceat(part, starts, axis=-1) for part in parts))
+        data, prediction, variance, shifts = (np.add.reduceat(part, starts, axis=-1) for part in parts)
+        pairs = (
+            None if each is None else np.add.reduceat(np.add.reduceat(each, starts), starts, axis=1)
+            for each in (self.pairs, self.data_pairs)
+        )
+        return Binned(data, prediction, variance, shifts, *pairs)
+
+    def scaled(self, factor: float, data_factor: float = 1.0) -> Binned:
+        """With the prediction, and the data, multiplied."""
+        return Binned(
+            self.data * data_factor,
+            self.prediction * factor,
+            self.variance * factor**2,
+            self.shifts * factor,
+            None if self.pairs is None else self.pairs * factor**2,
+            None if self.data_pairs is None else self.data_pairs * data_factor**2,
+        )
 
 
 def is_thin(prediction: float, variance: float) -> bool:
@@ -50,11 +102,12 @@ def is_thin(prediction: float, variance: float) -> bool:
 def compare_yield(binned: Binned) -> Outcome | None:
     """Test the total count."""
     total = binned.merged([0])
-    data, prediction = float(total.data[0]), float(total.prediction[0])
+    data, prediction, unit = float(total.data[0]), float(total.prediction[0]), float(total.dispersion[0])
     if prediction <= 0:
-        return (0.0, f"{data:.0f} events, where none are predicted") if data >= _THIN else None
-    variance = float(total.variance[0] + total.systematic_variance[0])
-    return _count_p_value(data, prediction, variance), _ratio_in_words(data, prediction, variance)
+        return (0.0, f"{data:.0f} events, where none are predicted") if data >= _THIN * unit else None
+    variance = float(total.statistical_variance[0] + total.systematic_variance[0])
+    numbers = data / unit, prediction / unit, variance / unit**2
+    return _count_p_value(*numbers), _ratio_in_words(*numbers)
 
 
 def compare_pass_fraction(binned: Binned) -> Outcome | None:
@@ -68,31 +121,33 @@ def compare_pass_fraction(binned: Binned) -> Outcome | None:
         return outcome[0], effect
     rare = int(np.argmin(share))
     slope = np.where(np.arange(2) == rare, 1 - share[rare], -share[rare]) * n_data / total
-    variance = float(np.square(slope) @ binned.variance + np.square(binned.shifts @ slope).sum())
-    return _count_p_value(float(binned.data[rare]), n_data * float(share[rare]), variance), effect
+    variance = float(slope @ binned.covariance @ slope + np.square(binned.shifts @ slope).sum())
+    unit = float(binned.dispersion[rare])
+    count, mean = float(binned.data[rare]), n_data * float(share[rare])
+    return _count_p_value(count / unit, mean / unit, variance / unit**2), effect
 
 
 def compare_shape(binned: Binned, inner_edges: Floats) -> Outcome | None:
     """Pearson's chi-squared with a free normalisation; None if fewer than two bins are thick enough.
 
-    The covariance holds the Poisson variance of the data, the prediction's statistics and the
+    The covariance holds the variance of the data, the prediction's statistics and the
     systematics. A bin after that of the last edge holds the events without a value.
     """
     if binned.prediction.sum() <= 0:
         return None
-    scale = float(binned.data.sum() / binned.prediction.sum())
-    scaled = Binned(binned.data, binned.prediction * scale, binned.variance * scale**2, binned.shifts * scale)
+    scaled = binned.scaled(float(binned.data.sum() / binned.prediction.sum()))
     starts = _thick_bins(scaled)
     if len(starts) < 2:
         return None
     bins = scaled.merged(starts)
-    covariance = np.diag(bins.prediction + bins.variance) + bins.shifts.T @ bins.shifts
+    covariance = bins.data_covariance + bins.covariance + bins.shifts.T @ bins.shifts
     vectors = np.stack([bins.data - bins.prediction, bins.prediction])
     products = vectors @ np.linalg.solve(covariance, vectors.T)
     chi2 = max(products[0, 0] - products[0, 1] ** 2 / products[1, 1], 0.0)
     worst = int(np.argmax(np.abs(vectors[0]) / np.sqrt(np.diag(covariance))))
-    variance = float(bins.variance[worst] + bins.systematic_variance[worst])
-    ratio = _ratio_in_words(float(bins.data[worst]), float(bins.prediction[worst]), variance)
+    variance = float(bins.statistical_variance[worst] + bins.systematic_variance[worst])
+    unit = float(bins.dispersion[worst])
+    ratio = _ratio_in_words(bins.data[worst] / unit, bins.prediction[worst] / unit, variance / unit**2)
     place = _range_in_words(inner_edges, starts[worst], [*starts, len(binned.data)][worst + 1])
     return float(chdtrc(len(starts) - 1, chi2)), f"{ratio} {place}, at equal totals"
 
@@ -110,12 +165,14 @@ def judge(comparisons: Sequence[Comparison], *, has_few_events: bool) -> tuple[V
 
 def _thick_bins(binned: Binned) -> list[int]:
     starts, start = [], 0
+    unit = binned.dispersion.min()
+    counts, variances = binned.prediction / unit, binned.statistical_variance / unit**2
     for stop in range(1, len(binned.data) + 1):
-        if not is_thin(binned.prediction[start:stop].sum(), binned.variance[start:stop].sum()):
+        if not is_thin(counts[start:stop].sum(), variances[start:stop].sum()):
             starts.append(start)
             start = stop
     # What is left over joins the last bin, and can make that one thin if it is negative.
-    while starts and is_thin(binned.prediction[starts[-1] :].sum(), binned.variance[starts[-1] :].sum()):
+    while starts and is_thin(counts[starts[-1] :].sum(), variances[starts[-1] :].sum()):
         starts.pop()
     return starts
 

@@ -14,7 +14,7 @@ from evsel.config.cut import CutSettings
 from evsel.records.counts import Yield
 from evsel.records.selection import Category, Cut, WorkingPoint
 from evsel.stats.intervals import efficiency, fraction
-from evsel.stats.merit import Counts, asimov_z, figure_of_merit, figure_of_merit_error, meets_floors
+from evsel.stats.merit import Counts, figure_of_merit, figure_of_merit_error, meets_floors
 from evsel.stats.metrics import finite
 from evsel.stats.scan import Scan, Scored
 from evsel.stats.score_bins import choose_edges
@@ -136,7 +136,7 @@ def working_point(
         purity=fraction(s, s2, b, b2 if b > 0 else b2 + counts.guard) if known else None,
         figure_of_merit=finite(figure_of_merit(counts, settings)) if has_merit else None,
         figure_of_merit_error=finite(figure_of_merit_error(counts, settings)) if has_merit else None,
-        asimov_z=finite(asimov_z(s, b)) if known else None,
+        asimov_z=finite(counts.significance) if known else None,
         meets_floors=bool(meets_floors(counts, settings)),
     )
 

@@ -19,22 +19,25 @@ EVENTS_PER_BIN = 15
 """The effective events that pass, and that fail, in each bin if the efficiency is flat."""
 
 
-def flatness(values: Floats, passes: Mask, weight: Floats) -> tuple[list[float], Points, float, float] | None:
+def flatness(
+    values: Floats, passes: Mask, weight: Floats, inflation: float = 1.0
+) -> tuple[list[float], Points, float, float] | None:
     """The edges, relative efficiencies, spread and p-value of a `Flatness`; None with too few events.
 
     Bins hold equal shares of the events. The p-value is Pearson's, with the variance that each bin would
-    have if the cut took no notice of `values`. Events without a value are left out.
+    have if the cut took no notice of `values`. Events without a value are left out. Candidates of one event
+    raise all variances by the factor `inflation`.
     """
     known = ~np.isnan(values)
     values, passes, weight = values[known], passes[known], weight[known]
-    sums, squares = (np.bincount(passes, w, 2) for w in (weight, weight**2))
+    sums, squares = (np.bincount(passes, w, 2) for w in (weight, inflation * weight**2))
     if not (sums > 0).all():
         return None
     n_bins = min(int((sums**2 / squares).min() / EVENTS_PER_BIN), MOST_BINS)
     if n_bins < 2 or len(edges := _edges(values, weight, n_bins)) < 3:
         return None
     bins = bin_numbers(values, edges[1:-1]).astype(np.intp)
-    total, total_squares = (np.bincount(bins, w, len(edges) - 1) for w in (weight, weight**2))
+    total, total_squares = (np.bincount(bins, w, len(edges) - 1) for w in (weight, inflation * weight**2))
     shares, errors = shares_in_bins(bins, passes, weight, len(total))
     filled, mean = total > 0, float(sums[1] / sums.sum())
     if filled.sum() < 2:
@@ -48,7 +51,9 @@ def flatness(values: Floats, passes: Mask, weight: Floats) -> tuple[list[float],
     spread = math.sqrt(max(share @ (misses**2 - variance * (1 - share)), 0)) / mean
     chi2 = np.sum((misses - np.average(misses, weights=1 / variance)) ** 2 / variance)
     centres = ((edges[1:] + edges[:-1]) / 2).tolist()
-    points = Points(centres, list(map(finite, shares / mean)), list(map(finite, errors / mean)))
+    points = Points(
+        centres, list(map(finite, shares / mean)), list(map(finite, errors * math.sqrt(inflation) / mean))
+    )
     return edges.tolist(), points, spread, float(chdtrc(filled.sum() - 1, chi2))
 
 

@@ -9,14 +9,15 @@ from scipy.special import betaincinv, gammaincinv
 
 from evsel.arrays import Floats, Integers, Mask
 from evsel.records.counts import Fraction, Yield
+from evsel.stats.candidates import by_event
 
 _TAIL = 0.5 * math.erfc(1 / math.sqrt(2))
 """The probability beyond one standard deviation, on one side."""
 
 
-def yield_of(weights: Floats) -> Yield:
-    """The sum of signed weights, with the error sqrt(sum w^2)."""
-    return Yield(len(weights), float(weights.sum()), math.sqrt(np.square(weights).sum()))
+def yield_of(weights: Floats, event: Integers | None = None) -> Yield:
+    """The sum of signed weights, with the error sqrt(sum w^2) over the events."""
+    return Yield(len(weights), float(weights.sum()), math.sqrt(np.square(by_event(weights, event)).sum()))
 
 
 def fraction(passed: float, passed_variance: float, failed: float, failed_variance: float) -> Fraction | None:
@@ -67,5 +68,5 @@ def shares_in_bins(bins: Integers, passes: Mask, weight: Floats, n_bins: int) ->
 
 def poisson_interval(counts: Floats) -> tuple[Floats, Floats]:
     """The ends of Garwood's central 68 % interval."""
-    low = np.where(counts > 0, gammaincinv(np.maximum(counts, 1), _TAIL), 0.0)
+    low = np.where(counts > 0, gammaincinv(np.where(counts > 0, counts, 1), _TAIL), 0.0)
     return low, gammaincinv(counts + 1, 1 - _TAIL)

@@ -28,15 +28,24 @@ def infer(templates: Templates, notes: list[str], cross_section_pb: float | None
     """
     # The last digits of a threaded matrix product depend on the number of threads.
     with threadpool_limits(1, "blas"):
-        return _infer(Experiment(templates, cross_section_pb), list(notes))
+        experiment = predicted = Experiment(templates, cross_section_pb)
+        if templates.unit > templates.dispersion:
+            predicted = Experiment(replace(templates, data_dispersion=1.0), cross_section_pb)
+        return _infer(experiment, predicted, list(notes))
 
 
-def _infer(experiment: Experiment, notes: list[str]) -> Inference:
+def _infer(experiment: Experiment, predicted: Experiment, notes: list[str]) -> Inference:
+    """What is expected comes from `predicted`, in which nothing depends on the data."""
     templates, warnings = experiment.templates, []
+    if experiment.rows_per_count > 1:
+        notes.append(
+            "Events have several candidates, so the likelihood and its exports divide all counts by "
+            f"{experiment.rows_per_count:.4g}, which gives them the variance of Poisson counts."
+        )
     expected = observed = shown = None
     try:
-        profile = experiment.expected()
-        expected, shown = experiment.with_expected_limits(profile), profile
+        profile = predicted.expected()
+        expected, shown = predicted.with_expected_limits(profile), profile
     except FitFailure as failure:
         warnings.append(f"The fit to the expected data did not converge, so nothing is expected: {failure}.")
     if templates.has_data:
@@ -82,6 +91,7 @@ class Experiment:
     """The likelihood of some templates, and the numbers that its fits give."""
 
     def __init__(self, templates: Templates, cross_section_pb: float | None = None) -> None:
+        self.rows_per_count, templates = templates.unit, templates.as_poisson()
         self.templates, self.cross_section_pb, self.keys = templates, cross_section_pb, Keys(templates)
         self.channels = model_channels(templates, self.keys)
         self.likelihood = Likelihood(self.channels)
@@ -179,19 +189,19 @@ class Experiment:
         else:
             widths = likelihood.widths * likelihood.floating[likelihood.constrained]
             variance = widths**2 @ np.square(jacobian[likelihood.constrained])
-        channels = []
+        channels, unit = [], self.rows_per_count
         for key, channel in zip(self.keys.channels, templates.channels, strict=True):
             bins = config.channel_slices[key]
             processes = {
-                name: rates[sample][bins].tolist()
+                name: (unit * rates[sample][bins]).tolist()
                 for name, sample in zip(templates.processes, self.keys.processes, strict=True)
                 if sample in rates
             }
             data, low, high = (
-                each.tolist() if templates.has_data else None
+                (unit * each).tolist() if templates.has_data else None
                 for each in (channel.data, *poisson_interval(channel.data))
             )
-            error = np.sqrt(variance[bins]).tolist()
+            error = (unit * np.sqrt(variance[bins])).tolist()
             channels.append(
                 FittedChannel(channel.name, key, channel.edges.tolist(), processes, error, data, low, high)
             )

@@ -25,12 +25,39 @@ class Counts:
     background: Numbers
     background_variance: Numbers
     signal_before: Numbers
-    guard: float = 0.0
+    guard: Numbers = 0.0
     """One more event of each background sample's mean w^2, so that none vanishes for free."""
     systematic_variance: Numbers = 0.0
     """Of the background alone."""
     total_systematic_variance: Numbers = 0.0
     """Of signal and background together."""
+    signal_pairs: Numbers = 0.0
+    background_pairs: Numbers = 0.0
+    """What several candidates in an event add to the Poisson variance of the data's count."""
+
+    def as_poisson(self, *, with_signal: bool = False) -> Counts:
+        """In the unit in which the data's count, of the background or of all, has a Poisson's variance."""
+        pairs = self.background_pairs + (self.signal_pairs if with_signal else 0.0)
+        if not np.any(pairs):
+            return self
+        total = self.background + (self.signal if with_signal else 0.0)
+        unit = 1 + np.maximum(pairs, 0) / np.where(total > 0, total, np.inf)
+        return Counts(
+            self.signal / unit,
+            self.signal_variance / unit**2,
+            self.background / unit,
+            self.background_variance / unit**2,
+            self.signal_before,
+            self.guard / unit**2,
+            self.systematic_variance / unit**2,
+            self.total_systematic_variance / unit**2,
+        )
+
+    @property
+    def significance(self) -> Numbers:
+        """`asimov_z` for a background that is known exactly."""
+        counts = self.as_poisson()
+        return asimov_z(counts.signal, counts.background)
 
     @property
     def effective_background(self) -> Numbers:
@@ -86,6 +113,7 @@ def figure_of_merit(counts: Counts, settings: CutSettings) -> Numbers:
     """The criterion's figure; S/sqrt(B) for those that meet a given value. NaN where it has none."""
     with np.errstate(all="ignore"):
         counts = replace(counts, signal=np.asarray(counts.signal), background=np.asarray(counts.background))
+        counts = counts.as_poisson(with_signal=settings.merit.signal_fluctuates)
         figure = pkgutil.resolve_name(settings.merit.formula)(counts, settings)
     return np.where(np.isfinite(figure), figure, np.nan)
 
@@ -126,9 +154,14 @@ def dilution(channels: Sequence[Counts], shifts: Floats, settings: CutSettings) 
     products of the rows of `shifts` is the channels' systematic covariance.
     """
     signal = np.array([counts.signal for counts in channels])
-    variance = np.array([max(c.background, 0) + c.background_variance + c.guard for c in channels])
+    variance = np.array(
+        [
+            max(c.background, 0) + max(c.background_pairs, 0) + c.background_variance + c.guard
+            for c in channels
+        ]
+    )
     if settings.merit.signal_fluctuates:
-        variance += [max(counts.signal, 0) + counts.signal_variance for counts in channels]
+        variance += [max(c.signal, 0) + max(c.signal_pairs, 0) + c.signal_variance for c in channels]
     alone, together = (
         signal @ np.linalg.solve(np.diag(variance + 1e-300) + part, signal) for part in (0, shifts.T @ shifts)
     )

@@ -8,32 +8,26 @@ import numpy as np
 
 from evsel.arrays import Floats, Integers, Mask
 from evsel.records.selection import Roc
+from evsel.stats.candidates import by_event
 from evsel.stats.scan import Ranked, Scored, running
 
 _GRID = np.concatenate([[0.0, 0.002, 0.005], np.linspace(0.01, 1, 100)])
 
 
-def roc(signal: Ranked, background: Ranked, events: tuple[Integers, Integers] | None = None) -> Roc:
+def roc(signal: Ranked, background: Ranked) -> Roc:
     """The curve of all folds together, and the spread of the single folds.
 
     The area is the weighted probability that a signal event outscores a background event, with ties
     counted half and the weights' signs kept. Its error is that of DeLong, DeLong and Clarke-Pearson
-    (1988), weighted; it covers the finite test sample, not the randomness of the training. `events`
-    identifies each row, in the order before ranking, where rows can be candidates of one event.
+    (1988), weighted; it covers the finite test sample, not the randomness of the training.
     """
     beaten, beating = _neighbours(signal, background), _neighbours(background, signal)
     wins = 1 - _share_above(background.weight, beaten)
     auc = float((signal.weight * wins).sum() / signal.weight.sum())
     variance = 0.0
-    for number, (ranked, placement) in enumerate(
-        [(signal, wins), (background, _share_above(signal.weight, beating))]
-    ):
+    for ranked, placement in [(signal, wins), (background, _share_above(signal.weight, beating))]:
         influence = ranked.weight * (placement - auc) / ranked.weight.sum()
-        if events:
-            influence = np.bincount(
-                np.unique(events[number][ranked.order], return_inverse=True)[1], influence
-            )
-        variance += float(np.square(influence).sum())
+        variance += float(np.square(by_event(influence, ranked.event)).sum())
     curve = _curve(signal.weight, background.weight, beaten[1])
     aucs, curves = [], []
     folds = [ranked.cell % ranked.shape[1] for ranked in (signal, background)]

@@ -10,6 +10,7 @@ import numpy as np
 
 from evsel.arrays import Floats, Integers
 from evsel.stats.binning import bin_numbers
+from evsel.stats.candidates import by_event, earlier_in_event
 from evsel.stats.merit import Counts
 from evsel.stats.smoothing import Binned, Migration
 
@@ -23,6 +24,8 @@ class Scored:
     fold: Integers
     row: Integers | None = None
     """Rising numbers that the same events have under a variation; None for independent ones."""
+    event: Integers | None = None
+    """A number that the candidates of one event share; None in all samples if there are none."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,8 @@ class Ranked:
         self.cell = np.concatenate(cells)[self.order]
         """Each event's sample and fold, as one number."""
         self.shape = (len(samples), n_folds)
+        ids = [sample.event for sample in samples if sample.event is not None]
+        self.event = np.concatenate(ids)[self.order] if ids else None
 
     def n_above(self, thresholds: Floats) -> Integers:
         """How many events pass each of some falling thresholds."""
@@ -76,6 +81,14 @@ class Ranked:
         """The weights, rescaled."""
         return self.weight if scales is None else self.weight * scales.ravel().take(self.cell)
 
+    def variances(self, weight: Floats, n_above: Integers) -> tuple[Floats, Floats | float]:
+        """For the first rows: the variance of their summed `weight`, and their `count_pairs`."""
+        if self.event is None:
+            return running(weight * weight, n_above), 0.0
+        earlier, number = earlier_in_event(weight, self.event)
+        variance = running(weight * (weight + 2 * earlier), n_above)
+        return np.maximum(variance, 0), running(earlier + weight * number, n_above)
+
 
 def _by_falling_score(score: Floats) -> Integers:
     """A stable order, so that sums do not depend on the processor's sorting routine."""
@@ -97,7 +110,7 @@ def running(values: Floats, counts: Integers) -> Floats:
 
 
 def guard_of(background: Iterable[Floats]) -> float:
-    """The variance of one more event in each background sample, given the samples' weights."""
+    """The variance of one more event in each background sample, given the weights of their events."""
     return float(sum(np.square(weights).mean() for weights in background if len(weights)))
 
 
@@ -114,7 +127,7 @@ class Scan:
         """Falling."""
         self.n_signal = self.signal.n_above(self.thresholds)
         self.n_background = self.background.n_above(self.thresholds)
-        self.guard = guard_of(sample.weight for sample in background)
+        self.guard = guard_of(by_event(sample.weight, sample.event) for sample in background)
         self.systematics: Combine | None = None
         """To be set before the first counts."""
 
@@ -168,13 +181,17 @@ class Scan:
         unseen = self.unseen(left_out)
         signal = self.signal.weights(self.signal.scales(unseen))
         background = self.background.weights(self.background.scales(unseen))
+        signal_variance, signal_pairs = self.signal.variances(signal, self.n_signal)
+        background_variance, background_pairs = self.background.variances(background, self.n_background)
         counts = Counts(
             running(signal, self.n_signal),
-            running(signal * signal, self.n_signal),
+            signal_variance,
             running(background, self.n_background),
-            running(background * background, self.n_background),
+            background_variance,
             float(signal.sum()),
             self.guard * (self.n_folds / (self.n_folds - len(unseen))) ** 2,
+            signal_pairs=signal_pairs,
+            background_pairs=background_pairs,
         )
         if self.systematics is None:
             return counts

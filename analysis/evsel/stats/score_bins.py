@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
 from evsel.arrays import Floats, Integers
@@ -43,6 +45,10 @@ def _gains(scan: Scan, fold: int, settings: CutSettings) -> Floats:
             lambda d: np.array([_between(d[fold, 1]), _between(d[fold].sum(axis=0))])
         )
     counts = Counts(s, s2, b, b2, above.signal_before, above.guard, *variances)
+    # A pair of candidates in two bins counts in the looser one.
+    for name in ("signal_pairs", "background_pairs"):
+        if np.ndim(pairs := getattr(above, name)):
+            counts = replace(counts, **{name: _between(pairs[scan.grid])})
     with np.errstate(all="ignore"):
         gains = np.square(sensitivity(figure_of_merit(counts, settings), settings))
         is_allowed = np.triu(meets_floors(counts, settings) & (s > 0) & np.isfinite(gains), 1)

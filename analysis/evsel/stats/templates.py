@@ -38,6 +38,26 @@ class Templates:
     """The variance of one more event of each background sample, which every bin adds to its own."""
     has_data: bool
     free: Sequence[str] = ()
+    dispersion: float = 1.0
+    """The variance of the data over a Poisson count's, as predicted: above 1 with candidates of one event."""
+    data_dispersion: float = 1.0
+    """The same, as the data show it."""
+
+    @property
+    def unit(self) -> float:
+        """How many rows the likelihood counts as one."""
+        return max(self.dispersion, self.data_dispersion)
+
+    def as_poisson(self) -> Templates:
+        """With all counts divided by `unit`, which gives them the variance of Poisson counts."""
+        unit = self.unit
+        channels = [
+            Channel(c.name, c.edges, c.sums / unit, c.variances / unit**2, c.shifts / unit, c.data / unit)
+            for c in self.channels
+        ]
+        return replace(
+            self, channels=channels, guard=self.guard / unit**2, dispersion=1.0, data_dispersion=1.0
+        )
 
     def background(self, channel: Channel) -> Floats:
         """The background in each bin, and its variance without the guard."""

@@ -157,8 +157,8 @@ def _transfers(events: Events) -> Iterator[Transfer]:
                 float(events.together(names, source).weight.sum())
                 for names in (analysis.named("data"), analysis.subtracted_from(sample), signals)
             )
-            weight = events.view(name, region).weight
-            estimate, error = float(weight.sum()), math.sqrt(np.square(weight).sum())
+            view = events.view(name, region)
+            estimate, error = float(view.weight.sum()), math.sqrt(view.variance)
             yield Transfer(
                 name, region, source, data, subtracted, signal if signals else None, estimate, error
             )

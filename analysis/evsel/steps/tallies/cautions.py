@@ -23,7 +23,7 @@ from evsel.records.validation import RegionResult
 from evsel.stats.binning import thinned
 from evsel.steps.tallies.reading import about_reading
 from evsel.steps.tallies.region import Region
-from evsel.steps.tallies.selection import has_repeats, signal_in_sources
+from evsel.steps.tallies.selection import signal_in_sources
 from evsel.steps.tallies.trial import about_trial
 from evsel.steps.tallies.validation import is_tested
 
@@ -90,8 +90,8 @@ def _poorly_known(after: Region) -> Iterator[str]:
     """Backgrounds with under three events, unless three more would add under half of sqrt(B)."""
     names = after.events.analysis.named("background")
     for name in names:
-        if (n_events := len(after.view([name]))) < 3:
-            weight = after.events.view(name, SIGNAL_REGION).weight
+        if (n_events := len(after.view([name]).event_weight)) < 3:
+            weight = after.events.view(name, SIGNAL_REGION).event_weight
             total = after.view(names).weight.sum()
             if not len(weight) or 3**2 * np.square(weight).mean() > 0.5**2 * total:
                 yield f"{name} ({n_events})"
@@ -157,19 +157,17 @@ def _files(events: Events) -> Iterator[str]:
     anonymous = [name for name in analysis.named("data") if not analysis.ids_of(name)]
     if len({file.path for name in anonymous for file in events.catalogue.samples[name].files}) > 1:
         yield "There are several data files and no event_id, so an event that is in two of them counts twice."
-    simulated = [name for name, sample in analysis.samples.items() if sample.is_simulated]
-    repeats = [name for name in simulated if has_repeats(events.table(name).column(columns.KEY))]
-    for name in analysis.named("data"):
-        visible = (
-            events.view(name, region).column(columns.KEY, np.uint64) for region in analysis.all_regions
-        )
-        repeats += [name] * any(map(has_repeats, visible))
+    repeats = [
+        name
+        for name in analysis.counted
+        if name in events.candidates.samples
+        and any(events.view(name, region).event is not None for region in analysis.all_regions)
+    ]
     if repeats:
         yield (
-            f"Rows of {listing(repeats)} share an event_id. They are candidates "
-            "of one event and share a fold, but "
-            "the errors of yields and the tests in control regions take each row as independent. "
-            "To keep one, give the sample a 'where', such as a truth match."
+            f"Rows of {listing(repeats)} share an event_id, and count as candidates of one event: errors, "
+            "tests and figures of merit are those of fewer events than rows. If they are different events, "
+            "add to event_id what tells them apart."
         )
     yield from _shared_files(events)
 

@@ -62,6 +62,7 @@ def _outside(region: Region, ranges: Mapping[str, tuple[float, float]]) -> Itera
     data, prediction = _few(data), _few(region.view(region.predicted))
     if not (total := prediction.weight.sum()) > 0:
         return
+    unit, inflation = data.inflation, prediction.inflation
     for feature, (low, high) in ranges.items():
         observed, predicted = (
             view.weight[(values < low) | (values > high)]
@@ -73,7 +74,8 @@ def _outside(region: Region, ranges: Mapping[str, tuple[float, float]]) -> Itera
         if max(data_share or 0, share) >= SMALLEST_SHARE:
             # Beyond its last event, a sample may well hold one more.
             counts = np.append(predicted, np.abs(prediction.weight).max()) * len(data) / total
-            sums = np.array([[len(observed)], [counts.sum()], [np.square(counts).sum()]])
+            variance = np.square(counts).sum() * inflation / unit
+            sums = np.array([[len(observed)], [counts.sum()], [variance]]) / unit
             outcome = compare_yield(Binned(sums[0], sums[1], sums[2], np.zeros((0, 1))))
             is_excess = bool(outcome and outcome[0] < _EXCESS_P_VALUE and len(observed) > counts.sum())
             yield Outside(region.name, feature, data_share, share, is_excess)
@@ -102,6 +104,7 @@ def _flatness(events: Events) -> Iterator[Flatness]:
         view = events.together(analysis.named(role), SIGNAL_REGION)
         for name in analysis.classifiers:
             passes = view.passes(name)
+            inflation = view.where(passes).inflation
             for spectator in analysis.spectator_keys:
-                if found := flatness(view.values(spectator), passes, view.weight):
+                if found := flatness(view.values(spectator), passes, view.weight, inflation):
                     yield Flatness(name, spectator, role, *found)

@@ -71,6 +71,8 @@ def _merit(view: View, is_signal: Mask, name: str, value: float | None, bootstra
             background_variance=counts.background_variance * growth,
             systematic_variance=counts.systematic_variance * growth**2,
             total_systematic_variance=counts.total_systematic_variance * total**2,
+            signal_pairs=counts.signal_pairs and counts.signal_pairs * signal / (counts.signal or 1),
+            background_pairs=counts.background_pairs * growth,
         )
         nominal.append(figure_of_merit(counts, settings))
         figures.append(figure_of_merit(replicas, settings))

@@ -18,6 +18,10 @@ def cutflow(events: Events, name: str) -> list[CutflowRow]:
         return [CutflowRow(cut, None, None, None) for cut in cuts]
     n_events, n_unknown = tables.counts()
     sums = [tables.sums(row) if sample.is_simulated else tables.sums_of_data(row) for row in range(len(cuts))]
+    if name in events.candidates.samples:
+        # The tables hold no row that fails, so each cut is taken to leave as many candidates as the last.
+        inflation = events.preselected(name).inflation
+        sums = [(sum_w, sum_w2 * inflation) for sum_w, sum_w2 in sums]
     factor = events.normalisations[name].factor
     return [
         CutflowRow(

@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from evsel.config.analysis import SIGNAL_REGION
+from evsel.config.samples import Role
 from evsel.errors import SettingsError
 from evsel.events.recipe import Variation
 from evsel.events.variations import systematic_variance
@@ -63,15 +64,18 @@ def refuse_gaps_in_categories(events: Events) -> None:
 def _scan(region: Region, classifier: str) -> Scan:
     events, analysis, rule = region.events, region.events.analysis, region.events.fold_rule
     assert rule is not None
-    signal, background = (
-        [_scored(region.view([name]), classifier) for name in analysis.named(role)]
-        for role in ("signal", "background")
-    )
+    signal, background = (_samples(region, classifier, role) for role in ("signal", "background"))
     scan = Scan(signal, background, rule.n_folds, rule.holdout)
     if needs_systematics(analysis.cut) and events.variations:
         shifts = {v: scan.shifts(_changes(region, classifier, v)) for v in events.variations}
         scan.systematics = lambda of: systematic_variance(events, lambda v: of(shifts[v]))
     return scan
+
+
+def _samples(region: Region, classifier: str, role: Role) -> list[Scored]:
+    views = [region.view([name]) for name in region.events.analysis.named(role)]
+    is_plain = View(region.events, tuple(part for view in views for part in view.parts)).event is None
+    return [replace(_scored(view, classifier), event=None if is_plain else view.ids()) for view in views]
 
 
 def _scored(view: View, classifier: str) -> Scored:

@@ -87,7 +87,8 @@ def _distribution(region: Region, quantity: Quantity, edges: Floats, filled: Fil
             return None
         return [None if is_hidden else float(value) for value, is_hidden in zip(values, hidden, strict=True)]
 
-    low, high = np.multiply(poisson_interval(filled.as_read.data[:-1]), filled.data_scale)
+    unit = filled.data_scale * filled.as_read.own_dispersion[:-1]
+    low, high = np.multiply(poisson_interval(total.data[:-1] / unit), unit)
     counted = total.prediction if region.predicted else total.data
     return Distribution(
         variable=quantity.name,
@@ -97,7 +98,7 @@ def _distribution(region: Region, quantity: Quantity, edges: Floats, filled: Fil
         edges=edges.tolist(),
         processes=processes,
         prediction=total.prediction[:-1].tolist() if region.predicted else None,
-        prediction_error=np.sqrt(total.variance + total.systematic_variance)[:-1].tolist()
+        prediction_error=np.sqrt(total.statistical_variance + total.systematic_variance)[:-1].tolist()
         if region.predicted
         else None,
         data=shown(total.data[:-1]),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -10,7 +11,7 @@ from functools import partial
 
 import numpy as np
 
-from evsel.arrays import Floats
+from evsel.arrays import Floats, Integers
 from evsel.config.analysis import Analysis
 from evsel.events.derived import SIGNAL_INJECTED, has_leak
 from evsel.events.normalisation import signal_totals
@@ -20,6 +21,7 @@ from evsel.events.view import View
 from evsel.parallel import forked_pool
 from evsel.records.measurement import Inference
 from evsel.stats.binning import bin_numbers, plot_edges
+from evsel.stats.candidates import by_event, count_pairs
 from evsel.stats.scan import guard_of
 from evsel.stats.templates import Channel, Templates, merged
 from evsel.steps.tallies.distributions import distributions
@@ -93,17 +95,34 @@ def _templates(region: Region) -> Templates:
         plot_edges(analysis.variables[analysis.fit.variable], []) if analysis.fit else np.array([0.0, 1.0])
     )
 
+    shape = len(channels), len(edges) - 1
+
+    def cells(names: Sequence[str], variation: Variation | None = None) -> tuple[View, Integers]:
+        return _cells(region, events.together(names, region.name, variation), edges)
+
     def fill(groups: Sequence[Sequence[str]], variation: Variation | None = None, power: int = 1) -> Floats:
         """Indexed by channel, group and bin."""
-        return np.array(
-            [
-                [_histogram(channel.view(names, variation), edges, power) for names in groups]
-                for channel in channels.values()
-            ]
-        )
+        found = (cells(names, variation) for names in groups)
+        sums = [
+            np.bincount(cell, view.weight**power, math.prod(shape)).reshape(shape) for view, cell in found
+        ]
+        return np.stack(sums, axis=1).astype(float)
 
     groups = list(processes.values())
     sums, variances = fill(groups), fill(groups, power=2)
+    has_data = bool(analysis.named("data")) and analysis.blinding == "none" and not analysis.max_events
+    observed = analysis.named("data") if has_data else []
+    dispersion = data_dispersion = 1.0
+    if events.candidates.samples:
+        signal, background = (np.maximum(sums[:, role].sum(axis=1), 0) for role in (is_signal, ~is_signal))
+        purity = (signal / np.maximum(signal + background, 1e-300)).ravel()
+        for role, own in ((analysis.named("signal"), is_signal), (analysis.named("background"), ~is_signal)):
+            variances[:, own] *= _inflation(*cells(role), purity)
+        # Limits and the significance rest on the variance without signal.
+        dispersion = max(
+            _dispersion(*cells(n), purity) for n in (region.predicted, analysis.named("background"))
+        )
+        data_dispersion = _dispersion(*cells(observed), purity)
     shifts = {
         name: sides
         for uncertainty in uncertainties(events)
@@ -113,8 +132,7 @@ def _templates(region: Region) -> Templates:
     if has_leak(analysis):
         leak = (fill(groups, SIGNAL_INJECTED) - sums)[:, ~is_signal].sum(axis=1)
         _subtract_leak(leak, sums, varied, np.flatnonzero(is_signal).tolist())
-    has_data = bool(analysis.named("data")) and analysis.blinding == "none" and not analysis.max_events
-    data = fill([analysis.named("data") if has_data else []])[:, 0]
+    data = fill([observed])[:, 0]
     return Templates(
         channels=[
             Channel(name, edges, sums[number], variances[number], varied[:, :, number], data[number])
@@ -123,19 +141,44 @@ def _templates(region: Region) -> Templates:
         processes=list(processes),
         is_signal=is_signal,
         nuisances=list(shifts),
-        guard=guard_of(events.view(name, region.name).weight for name in analysis.named("background")),
+        guard=guard_of(events.view(name, region.name).event_weight for name in analysis.named("background")),
         has_data=has_data,
         free=analysis.fit.free if analysis.fit else (),
+        dispersion=dispersion,
+        data_dispersion=data_dispersion,
     )
 
 
-def _histogram(view: View, edges: Floats, power: int) -> Floats:
-    """The outer bins hold the flows, as in plots. Events without a value are in no bin."""
-    weights, fit = view.weight**power, view.events.analysis.fit
-    if fit is None:
-        return np.array([weights.sum()], float)
-    numbers = bin_numbers(view.values(fit.variable), edges[1:-1]).astype(np.intp)
-    return np.bincount(numbers, weights, len(edges))[:-1].astype(float)
+def _cells(region: Region, view: View, edges: Floats) -> tuple[View, Integers]:
+    """The rows that enter the fit, and the channel and bin of each as one number.
+
+    The outer bins hold the flows, as in plots. Events without a value are in no bin.
+    """
+    cell, fit, n_bins = region.channel_of(view), view.events.analysis.fit, len(edges) - 1
+    if fit:
+        bins = bin_numbers(view.values(fit.variable), edges[1:-1])
+        cell = np.where((cell < 0) | (bins == n_bins), -1, cell * n_bins + bins)
+    return view.where(cell >= 0), cell[cell >= 0]
+
+
+def _inflation(view: View, cell: Integers, purity: Floats) -> float:
+    """The factor by which candidates raise the variance of a template, as the signal strength feels it.
+
+    The fit weighs each row by the purity of its bin, so this holds the correlations between bins too.
+    """
+    weight = view.weight * purity[cell]
+    squares = np.square(weight).sum()
+    return float(np.square(by_event(weight, view.event)).sum() / squares) if squares else 1.0
+
+
+def _dispersion(view: View, cell: Integers, purity: Floats) -> float:
+    """As `_inflation`, for the variance of the data that these rows predict."""
+    poisson = (view.weight * purity[cell] ** 2).sum()
+    return (
+        1 + max(count_pairs(view.weight, view.event, purity[cell]), 0) / float(poisson)
+        if poisson > 0
+        else 1.0
+    )
 
 
 def _subtract_leak(leak: Floats, sums: Floats, shifts: Floats, signals: list[int]) -> None:

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from evsel.arrays import Floats
+from evsel.arrays import Floats, Integers
 from evsel.events.recipe import Variation
 from evsel.events.variations import systematic_variance, uncertainties
 from evsel.events.view import View
@@ -16,6 +16,7 @@ from evsel.events.views import Events
 from evsel.records.counts import Stage, Yield, Yields
 from evsel.stats.agreement import Binned
 from evsel.stats.binning import bin_numbers
+from evsel.stats.candidates import pairs_in_bins
 from evsel.stats.intervals import yield_of
 
 
@@ -40,17 +41,14 @@ class Filled:
 
     total: Binned
     samples: dict[str, Floats]
-    """For each signal and background, the sums of weights and of their squares."""
+    """For each signal and background, the sums of weights and their variances."""
     data_scale: float = 1.0
     """What a data event weighs: 1, except in a trial."""
 
     @property
     def as_read(self) -> Binned:
-        """The total, in units in which the data are Poisson counts."""
-        total, scale = self.total, self.data_scale
-        return Binned(
-            total.data / scale, total.prediction / scale, total.variance / scale**2, total.shifts / scale
-        )
+        """The total, in units in which the data are counts of rows."""
+        return self.total.scaled(1 / self.data_scale, 1 / self.data_scale)
 
 
 @dataclass(frozen=True)
@@ -100,12 +98,21 @@ class Region:
                 found[f"{name}, bin {place + 1}".removeprefix(", ")] = replace(whole, score_bin=place)
         return found
 
+    def channel_of(self, view: View) -> Integers:
+        """The place in `channels` of each row of a view; -1 if it fails the cut."""
+        category = view.category().astype(np.intp)
+        if self.classifier is None:
+            return category
+        sizes = [len(each.edges[0]) for each in self.events.cuts[self.classifier].categories]
+        score_bin = view.score_bin(self.classifier)
+        return np.where(score_bin < 0, -1, np.cumsum([0, *sizes])[category] + score_bin)
+
     def data(self) -> View:
         """The data that may be seen."""
         return self.view(self.events.analysis.named("data"))
 
     def data_scale(self) -> float:
-        """The variance of the visible data over their sum: 1, except in a trial."""
+        """What a row of the visible data weighs: 1, except in a trial."""
         events = self.events
         if not events.analysis.max_events:
             return 1.0
@@ -126,7 +133,7 @@ class Region:
         if not samples or view.is_partial:
             return None
         is_unknown = any(self.events.analysis.samples[name].has_unknown_yield for name in samples)
-        return Yield(len(view), None, None) if is_unknown else yield_of(view.weight)
+        return Yield(len(view), None, None) if is_unknown else yield_of(view.weight, view.event)
 
     def shifts(self, samples: Sequence[str]) -> dict[Variation, float]:
         """By how much each variation moves the yield of some samples."""
@@ -153,26 +160,43 @@ class Region:
             return []
         analysis = self.events.analysis
         names = [name for name, sample in analysis.counted.items() if sample.role != "data"]
-        by_sample = {name: _histograms(self.view([name]), axes, squares=True) for name in names}
-        varied = {v: _histograms(self.view(self.predicted, v), axes) for v in self.events.variations}
-        filled, scale = [], self.data_scale()
-        for number, (data,) in enumerate(_histograms(self.data(), axes)):
+        by_sample = {
+            name: [view.histogram(*bins) for bins in _bins(view, axes)]
+            for name in names
+            for view in [self.view([name])]
+        }
+        varied = {v: _sums(self.view(self.predicted, v), axes) for v in self.events.variations}
+        filled, scale, seen = [], self.data_scale(), self.data()
+        pairs = self._pairs(axes)
+        data_pairs: list[Floats | None] = [None] * len(axes)
+        if seen.event is not None:
+            data_pairs = [pairs_in_bins(seen.weight, seen.event, *bins) for bins in _bins(seen, axes)]
+        for number, data in enumerate(_sums(seen, axes)):
             samples = {name: histograms[number] for name, histograms in by_sample.items()}
             total, variance = sum((samples[name] for name in self.predicted), np.zeros((2, len(data))))
-            moved = {variation: histograms[number][0] - total for variation, histograms in varied.items()}
+            moved = {variation: histograms[number] - total for variation, histograms in varied.items()}
             shifts = np.array(
                 [row for each in uncertainties(self.events) for row in each.rows(moved.__getitem__)]
             )
-            filled.append(
-                Filled(Binned(data, total, variance, shifts.reshape(-1, len(data))), samples, scale)
-            )
+            variance, between = pairs[number] or (variance, None)
+            binned = Binned(data, total, variance, shifts.reshape(-1, len(data)), between, data_pairs[number])
+            filled.append(Filled(binned, samples, scale))
         return filled
 
+    def _pairs(self, axes: Sequence[Axis]) -> list[tuple[Floats, Floats | None] | None]:
+        """If the prediction has candidates: its sums of squared weights, and what the candidates add."""
+        if not self.events.candidates.samples or (view := self.view(self.predicted)).event is None:
+            return [None] * len(axes)
+        return [
+            (np.bincount(bins, view.weight**2, size), pairs_in_bins(view.weight, view.event, bins, size))
+            for bins, size in _bins(view, axes)
+        ]
 
-def _histograms(view: View, axes: Sequence[Axis], *, squares: bool = False) -> list[Floats]:
-    weights = [view.weight, np.square(view.weight)] if squares else [view.weight]
-    histograms = []
+
+def _bins(view: View, axes: Sequence[Axis]) -> Iterator[tuple[Integers, int]]:
     for quantity, inner_edges in axes:
-        numbers = bin_numbers(quantity(view), inner_edges).astype(np.intp)
-        histograms.append(np.array([np.bincount(numbers, w, len(inner_edges) + 2) for w in weights], float))
-    return histograms
+        yield bin_numbers(quantity(view), inner_edges).astype(np.intp), len(inner_edges) + 2
+
+
+def _sums(view: View, axes: Sequence[Axis]) -> list[Floats]:
+    return [np.bincount(bins, view.weight, size).astype(float) for bins, size in _bins(view, axes)]

@@ -40,11 +40,9 @@ def _shape(variable: str, wanted: View, before: View, after: View, target: View)
     seen = after.values(variable)
     edges = plot_edges(wanted.events.analysis.variables.get(variable, Variable()), [seen])
 
-    def filled(view: View, power: int = 1) -> Floats:
-        weight = (view.weight * wanted.weight.sum() / view.weight.sum()) ** power
-        return np.bincount(bin_numbers(view.values(variable), edges[1:-1]), weight, len(edges))[:-1].astype(
-            float
-        )
+    def filled(view: View) -> Floats:
+        bins = bin_numbers(view.values(variable), edges[1:-1]).astype(np.intp)
+        return view.scaled(wanted.weight.sum() / view.weight.sum()).histogram(bins, len(edges))[:, :-1]
 
     values, sizes = target.values(variable), np.abs(target.weight)
     is_known = (values >= np.fmin.reduce(seen)) & (values <= np.fmax.reduce(seen))
@@ -52,9 +50,9 @@ def _shape(variable: str, wanted: View, before: View, after: View, target: View)
     return ReweightedShape(
         variable=variable,
         edges=edges.tolist(),
-        wanted=filled(wanted).tolist(),
-        wanted_error=np.sqrt(filled(wanted, 2)).tolist(),
-        before=filled(before).tolist(),
-        after=filled(after).tolist(),
+        wanted=filled(wanted)[0].tolist(),
+        wanted_error=np.sqrt(filled(wanted)[1]).tolist(),
+        before=filled(before)[0].tolist(),
+        after=filled(after)[0].tolist(),
         unseen_share=float(sizes[~is_known].sum() / sizes.sum()) if sizes.sum() > 0 else 0.0,
     )

@@ -7,9 +7,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from evsel.arrays import Floats, Integers
+from evsel.arrays import Floats
 from evsel.config.analysis import SIGNAL_REGION
-from evsel.events import columns
 from evsel.events.derived import SIGNAL_INJECTED, has_leak
 from evsel.events.normalisation import signal_totals
 from evsel.events.variations import systematic_variance, uncertainties
@@ -20,7 +19,6 @@ from evsel.stats.cut import Reference, plotting_thresholds, working_point, worki
 from evsel.stats.intervals import yield_of
 from evsel.stats.merit import (
     Counts,
-    asimov_z,
     dilution,
     figure_of_merit,
     figure_of_merit_error,
@@ -46,7 +44,7 @@ def describe_classifier(
     table, curve = points[: len(rounded)], points[len(rounded) :]
     return ClassifierResult(
         training=training,
-        roc=roc(scan.signal, scan.background, _candidates(events)),
+        roc=roc(scan.signal, scan.background),
         cut=cut,
         selected=selected(events, name),
         pooled=curve[fine.index(cut.pooled_threshold)],
@@ -62,7 +60,7 @@ def selected(events: Events, classifier: str | None) -> WorkingPoint:
     if len(parts) == 1 or whole.signal.value is None:
         return whole
     counts = [counts_of(part, with_systematics=False) for part in parts]
-    z = float(np.sqrt(np.nansum([np.maximum(asimov_z(c.signal, c.background), 0) ** 2 for c in counts])))
+    z = float(np.sqrt(np.nansum([np.maximum(c.significance, 0) ** 2 for c in counts])))
     whole = replace(whole, asimov_z=z, meets_floors=all(meets_floors(c, settings) for c in counts))
     if not settings.merit.combines:
         return whole
@@ -102,14 +100,16 @@ def counts_of(region: Region, *, with_systematics: bool) -> Counts:
     """What a region holds of signal and background."""
     events, analysis = region.events, region.events.analysis
     signals, backgrounds = analysis.named("signal"), analysis.named("background")
-    signal, background = region.view(signals).weight, region.view(backgrounds).weight
+    signal, background = region.view(signals), region.view(backgrounds)
     counts = Counts(
-        signal=float(signal.sum()),
-        signal_variance=float(np.square(signal).sum()),
-        background=float(background.sum()),
-        background_variance=float(np.square(background).sum()),
+        signal=float(signal.weight.sum()),
+        signal_variance=signal.variance,
+        background=float(background.weight.sum()),
+        background_variance=background.variance,
         signal_before=float(events.together(signals, SIGNAL_REGION).weight.sum()),
-        guard=guard_of(replace(region, classifier=None).view([name]).weight for name in backgrounds),
+        guard=guard_of(replace(region, classifier=None).view([name]).event_weight for name in backgrounds),
+        signal_pairs=signal.count_pairs,
+        background_pairs=background.count_pairs,
     )
     if not (with_systematics and events.variations):
         return counts
@@ -135,32 +135,13 @@ def signal_in_sources(region: Region) -> float:
     return float(region.view(names, SIGNAL_INJECTED).weight.sum() - region.view(names).weight.sum())
 
 
-def _candidates(events: Events) -> tuple[Integers, Integers] | None:
-    """The event of each row, if some rows are candidates of the same one."""
-    keys, has_candidates = [], False
-    for role in ("signal", "background"):
-        parts = [
-            events.view(name, SIGNAL_REGION).column(columns.KEY, np.uint64)
-            for name in events.analysis.named(role)
-        ]
-        # Samples may number their events alike; keys are hashes, so a small offset tells them apart.
-        keys.append(np.concatenate([part + np.uint64(number) for number, part in enumerate(parts)]))
-        has_candidates |= has_repeats(keys[-1])
-    return (keys[0], keys[1]) if has_candidates else None
-
-
-def has_repeats(keys: Integers) -> bool:
-    """Whether any key occurs twice."""
-    keys = np.sort(keys)
-    return bool((keys[1:] == keys[:-1]).any())
-
-
 def reference(events: Events) -> Reference:
     """The signal region before the cut."""
     analysis, signals = events.analysis, events.analysis.named("signal")
+    signal, background = (events.together(n, SIGNAL_REGION) for n in (signals, analysis.named("background")))
     return Reference(
-        yield_of(events.together(signals, SIGNAL_REGION).weight),
-        yield_of(events.together(analysis.named("background"), SIGNAL_REGION).weight),
+        yield_of(signal.weight, signal.event),
+        yield_of(background.weight, background.event),
         signal_totals(analysis, events.catalogue, events.normalisations)[1],
         not any(analysis.samples[name].has_unknown_yield for name in signals),
     )

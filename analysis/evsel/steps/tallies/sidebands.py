@@ -15,6 +15,7 @@ from evsel.events.derived import excess
 from evsel.events.view import View
 from evsel.events.views import Events
 from evsel.records.backgrounds import SidebandFit
+from evsel.stats.intervals import yield_of
 
 _MOST_BINS, _EVENTS_IN_A_BIN, _THIN = 24, 25, 5
 _LEAST_BINS_IN_WINDOW = 8
@@ -39,16 +40,16 @@ def _fit(events: Events, name: str, factor: Sidebands, region: str, classifier: 
     is_sideband = np.array([not factor.into[0] <= low < factor.into[1] for low, _ in bins])
 
     def histogram(some: View, used: Mask) -> Floats:
-        """The sums of weights and of their squares."""
+        """The sums of weights and their variances."""
         starts = np.array([low for low, _ in bins], np.float32)[used]
         places = np.searchsorted(starts, some.values(factor.extrapolate), side="right").clip(1) - 1
-        numbers = np.flatnonzero(used)[places]
-        return np.array([np.bincount(numbers, some.weight**power, len(bins)) for power in (1, 2)], float)
+        return some.histogram(np.flatnonzero(used)[places], len(bins))
 
     counts, squares = histogram(view, is_sideband)
     fitted = np.array(fit.counts(mass, weight, bins))
     # Pearson's variance: the data's is that of the count which the fit expects, not of the one seen.
-    unit = float(data.weight.mean()) if len(data) else 1.0
+    seen, seen_variance = histogram(data, is_sideband).sum(axis=1)
+    unit = seen_variance / seen if len(data) else 1.0
     variance = squares + unit * (fitted - counts)
     tested = is_sideband & (variance >= _THIN * unit**2)
     freedom = np.count_nonzero(tested) - factor.degree - 1
@@ -72,7 +73,7 @@ def _fit(events: Events, name: str, factor: Sidebands, region: str, classifier: 
         excess=[float(n) if shown else None for n, shown in zip(counts, is_shown, strict=True)],
         excess_error=[math.sqrt(n) if shown else None for n, shown in zip(squares, is_shown, strict=True)],
         fitted=fitted.tolist(),
-        fitted_error=[math.sqrt(np.square(weight * fit.weights(mass, each)).sum()) for each in bins],
+        fitted_error=[yield_of(weight * fit.weights(mass, each), view.event).error or 0.0 for each in bins],
         p_value=float(chdtrc(freedom, chi2)) if freedom > 0 else None,
         signal=histogram(signal, ~is_sideband)[0].tolist() if len(signal) else None,
     )

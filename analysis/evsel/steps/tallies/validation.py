@@ -54,7 +54,7 @@ def validate(before: Region, classifier: str | None, earlier: Sequence[Compariso
             comparisons = [comparison for comparison in comparisons if comparison.kind != "yield"]
         comparisons.sort(key=lambda comparison: comparison.p_value)
         error = (yields.prediction and yields.prediction.error) or 0.0
-        scale = before.data_scale()
+        scale = before.data_scale() * before.data().inflation
         has_few_events = is_thin((total or 0.0) / scale, (error / scale) ** 2)
         verdict, p_value = judge(comparisons, has_few_events=has_few_events)
     elif defined_by(before.events.analysis, before.name):
