@@ -74,6 +74,27 @@ def test_factors_are_solved_together_and_hold_for_the_process(study):
     assert error == pytest.approx(math.sqrt(slope @ covariance @ slope))
 
 
+def test_overlapping_regions_give_the_errors_of_their_exclusive_parts(study):
+    # With one factor for each, the equations of a and of a + b are those of a and of b.
+    settings = counting(study, ["signal", "a", "b"], [0, 160, 70], w=[10, 100, 20], top=[8, 20, 80])
+    settings["samples"]["w"]["normalise_in"], settings["samples"]["top"]["normalise_in"] = "a", "b"
+    apart = study.run(**settings).regions["signal"].before
+    settings["regions"]["b"] = "q > 0"
+    nested = study.run(**settings).regions["signal"].before
+    assert nested.prediction_systematic == pytest.approx(apart.prediction_systematic)
+
+
+@pytest.mark.parametrize("strength", [0, 2])
+def test_measurement_does_not_take_a_subtracted_signal_as_known(study, strength):
+    data = [500 + 100 * strength, 1000 + 40 * strength]
+    settings = counting(study, ["signal", "b"], data, sig=[100, 40])
+    qcd = {"role": "background", "from_regions": {"signal": "b"}, "factor": 0.5, "subtract": ["sig"]}
+    settings["samples"]["qcd"] = qcd
+    result = study.run(**settings, blind="none")
+    assert count(result, "qcd").value == pytest.approx((data[1] - 40) / 2)
+    assert result.measurement.signal_strength == pytest.approx(strength, abs=1e-3)
+
+
 def with_ratio(study, strength):
     """The data are 2 w, `strength` times the signal, and 300 : 100 : 60 : 20 : 30 : 10 of multijet events."""
     w, signal = np.array([20, 10, 8, 4, 100, 20]), np.array([400, 4, 3, 1, 5, 0])
@@ -197,8 +218,34 @@ def test_closure_sees_a_correlation(study, fault, verdicts):
     assert [(each.region, each.verdict) for each in result.backgrounds.closures] == [
         *zip(["c", "c2"], verdicts, strict=True)
     ]
-    assert any("'qcd' does not close" in warning for warning in result.warnings) == ("shift" in fault)
+    assert any("'qcd' does not close" in warning for warning in result.warnings) == bool(fault)
     assert result.regions["c"].verdict == "defines a background"
+    assert any(each.name == "non-closure of qcd" for each in result.inference.parameters) == bool(fault)
+
+
+def test_failed_closure_is_an_uncertainty(study):
+    # The ratio is 1/2. It predicts 1000 events in c2, which has 1300, and 2000 in the signal region.
+    regions = ["signal", "b", "c", "d", "c2", "d2"]
+    settings = counting(study, regions, [2600, 4000, 5000, 10_000, 1300, 2000], sig=[1000, 0, 0, 0, 0, 0])
+    qcd = {"role": "background", "from_regions": {"signal": "b"}, "factor": {"ratio": ["c", "d"]}}
+    settings["samples"]["qcd"] = qcd | {"closure": ["c2", "d2"]}
+    result = study.run(**settings, blind="none")
+    ratio_error = 2000 * math.sqrt(1 / 5000 + 1 / 10_000)
+    assert result.regions["signal"].after.prediction_systematic == pytest.approx(math.hypot(600, ratio_error))
+    assert result.regions["c2"].verdict == "disagrees"
+    assert result.measurement.signal_strength == pytest.approx(0.6, abs=1e-3)
+    assert result.measurement.systematic == pytest.approx(0.6, rel=0.02)
+
+
+def test_failed_closure_of_the_score_covers_the_bias_in_each_bin(study):
+    # The source has x higher by 0.3, so too much of it passes the cut.
+    result = study.run(**multijet(study, shift=0.3), cut={"criterion": "asimov", "bins": 2}, blind="none")
+    (effect,) = [each for each in result.ranking if each.name == "non-closure of qcd"]
+    after = result.regions["signal"].after
+    assert effect.background_up == pytest.approx(after.data.value / after.background.value - 1, abs=0.1)
+    assert effect.background_up < -0.2
+    found = result.measurement
+    assert abs(found.signal_strength) < 2 * math.hypot(found.statistical, found.systematic)
 
 
 def test_fake_rates_predict_the_tight_events(study):

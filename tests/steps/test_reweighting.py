@@ -117,6 +117,42 @@ def test_second_reweighting_sees_the_first(study):
     assert mean_x(study.events().view("w", "cr")) == pytest.approx(0.4, abs=0.06)
 
 
+def peaked(study, in_control, strength=1):
+    """Of `w`, a tenth has x = 1. So has all the signal: 2000 events in its region, and some in `cr`."""
+
+    def write(name, signal_region, control):
+        counts = [*signal_region, *control]
+        return study.table(
+            f"{name}.parquet", x=np.repeat([0, 1, 0, 1], counts), c=np.repeat([0, 0, 0.5, 0.5], counts)
+        )
+
+    data = write("data", [18_000, 2000 + strength * 2000], [18_000, 2000 + strength * in_control])
+    return {
+        "samples": {
+            "data": sample("data", data),
+            "w": sample("background", write("w", [90_000, 10_000], [90_000, 10_000]), generator_weight=0.2),
+            "sig": sample("signal", write("sig", [0, 2000], [0, in_control])),
+        },
+        "regions": {"signal": "c < 0.3 and x == 1", "cr": "c > 0.3"},
+        "reweight": {"shape": REWEIGHT | {"variables": "x"}},
+        "blind": "none",
+    }
+
+
+@pytest.mark.parametrize("strength", [0, 1, 2])
+def test_measurement_allows_for_signal_in_the_region(study, strength):
+    result = study.run(**peaked(study, 400, strength))
+    # The share of x = 1 is (2000 + 400 mu) / (20,000 + 400 mu), so its 2000 events rise by 360 mu.
+    assert result.backgrounds.leak == pytest.approx(360, rel=0.1)
+    assert result.measurement.signal_strength == pytest.approx(strength, abs=0.06)
+
+
+def test_region_with_much_signal_is_refused(study):
+    assert "reweight.shape.region: the signal in 'cr' would pass for a fault" in study.error(
+        **peaked(study, 1000)
+    )
+
+
 def test_values_that_the_control_region_lacks_are_named(study):
     result = study.run(**mismodelled(study, 2000, variables=["c"]))
     assert any("cannot know 100% of its events" in warning for warning in result.warnings)

@@ -142,12 +142,16 @@ def test_blind_cannot_cut_on_what_tells_a_source_from_the_signal_region(study):
     )
 
 
-@pytest.mark.parametrize(("control", "is_named"), [("c > 0.1", True), ("c >= 0.6", False)])
-def test_normalising_region_that_overlaps_the_signal_region_is_named(study, control, is_named):
-    samples = small(study)["samples"]
+@pytest.mark.parametrize("blind", ["none", "c < 0.05"])
+def test_region_that_fixes_the_background_cannot_overlap_the_signal_region(study, blind):
+    samples, regions = small(study)["samples"], {"signal": "c < 0.6", "control": "c > 0.1"}
+    settings = {"samples": samples, "regions": regions, "blind": blind}
+    assert study.run(**settings).regions["control"].comparisons
+    reweight = {"shape": {"region": "control", "samples": "bkg", "variables": "x"}}
+    assert "reweight.shape.region: 'control' shares data with" in study.error(**settings, reweight=reweight)
     samples["bkg"]["normalise_in"] = "control"
-    result = study.run(samples=samples, regions={"signal": "c < 0.6", "control": control}, blind="none")
-    assert any("'control' shares data with 'signal'" in each for each in result.warnings) == is_named
+    assert "samples.bkg.normalise_in: 'control' shares data with" in study.error(**settings)
+    assert study.run(**settings | {"regions": regions | {"control": "c >= 0.6"}}).backgrounds.factors
 
 
 def test_trigger_of_each_data_sample_loses_no_shared_event(study):

@@ -51,7 +51,7 @@ class Candidates:
         """For each file of each sample, the number of the set of events that it holds."""
         numbers: dict[object, int] = {}
         uses: Counter[object] = Counter()
-        sources = {}
+        sources: dict[str, Integers] = {}
         for name, tables in self._catalogue.samples.items():
             sample, own = self._analysis.samples[name], []
             for file in tables.files:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from evsel.arrays import Floats
-from evsel.config.analysis import Analysis
+from evsel.config.analysis import SIGNAL_REGION, Analysis
 from evsel.config.backgrounds import Sidebands
 from evsel.config.samples import Ratio
 from evsel.errors import SettingsError
@@ -29,13 +29,14 @@ SIGNAL_INJECTED = Variation(" signal in control regions")
 The shift is the derivative, so it is proportional to the signal's cross section even for a ratio. It
 is no uncertainty, and so not in `Events.variations`.
 """
-_TRACE = Variation(" trace of signal")
-_TRACE_STRENGTH = 1e-6
+TRACE = Variation(" trace of signal")
+"""Adds `TRACE_STRENGTH` times the signal to the data of the control regions."""
+TRACE_STRENGTH = 1e-6
 
 
 def has_leak(analysis: Analysis) -> bool:
     """Whether any background depends on the data of a control region, and so on signal there."""
-    return any(sample.from_regions or sample.normalise_in for sample in analysis.counted.values())
+    return bool(analysis.reweight) or any(s.from_regions or s.normalise_in for s in analysis.counted.values())
 
 
 def with_leak(events: Events, sample: str, region: str) -> View:
@@ -46,9 +47,9 @@ def with_leak(events: Events, sample: str, region: str) -> View:
     # Injected signal comes after the parts that both views have.
     before = [part.weight for part in nominal.parts]
     parts = []
-    for number, part in enumerate(events.view(sample, region, _TRACE).parts):
+    for number, part in enumerate(events.view(sample, region, TRACE).parts):
         weight = before[number] if number < len(before) else 0.0
-        parts.append(replace(part, weight=weight + (part.weight - weight) / _TRACE_STRENGTH))
+        parts.append(replace(part, weight=weight + (part.weight - weight) / TRACE_STRENGTH))
     return View(events, tuple(parts))
 
 
@@ -59,13 +60,13 @@ def excess(
     analysis = events.analysis
     parts = events.together(analysis.named("data"), region).parts
     parts += events.together(subtracted, region, variation).scaled(-1.0).parts
-    if variation == _TRACE:
+    if variation == TRACE:
         signals = [
             name
             for name in analysis.named("signal")
             if name not in subtracted and not analysis.samples[name].has_unknown_yield
         ]
-        parts += events.together(signals, region).scaled(_TRACE_STRENGTH).parts
+        parts += events.together(signals, region).scaled(TRACE_STRENGTH).parts
     return View(events, parts)
 
 
@@ -76,6 +77,11 @@ def derive(events: Events, sample: str, region: str, variation: Variation | None
         return View(events, ())
     view = excess(events, source, events.analysis.subtracted_from(settings), variation)
     view = view.scaled(scale_of(events.analysis, sample, variation))
+    if variation == misclosure_variation(sample) and region == SIGNAL_REGION:
+        miss = events.misclosures[sample]
+        view = View(
+            events, tuple(replace(p, weight=p.weight * (1 + miss(View(events, (p,))))) for p in view.parts)
+        )
     if isinstance(settings.factor, Ratio):
         value, error = ratio(events, sample, variation)
         return view.scaled(value + error if variation == ratio_variation(sample) else value)
@@ -128,3 +134,8 @@ def ratio_shares(analysis: Analysis) -> dict[Variation, float]:
 def ratio_variation(sample: str) -> Variation:
     """Raises a measured ratio by its statistical error."""
     return Variation(f" ratio of {sample}")
+
+
+def misclosure_variation(sample: str) -> Variation:
+    """Moves a background from data by what it misses in a closure test that fails."""
+    return Variation(f" non-closure of {sample}")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -13,6 +12,7 @@ from evsel.config.estimates import normalised_in, normalising_regions
 from evsel.errors import SettingsError, listing
 from evsel.events.derived import excess
 from evsel.events.recipe import Variation
+from evsel.events.view import View
 
 if TYPE_CHECKING:
     from evsel.events.views import Events
@@ -38,14 +38,10 @@ def solve_factors(events: Events, variation: Variation | None) -> dict[str, floa
     The equations are linear unless a measured ratio subtracts a normalised process.
     """
     regions, backgrounds = normalising_regions(events.analysis), events.analysis.named("background")
-    shift = np.array(
-        [
-            math.sqrt(excess(events, region, backgrounds).variance)
-            if variation == count_variation(region)
-            else 0.0
-            for region in regions
-        ]
-    )
+    shift = np.zeros(len(regions))
+    for number, region in enumerate(regions):
+        if variation == count_variation(region):
+            shift = _count_errors([excess(events, each, backgrounds) for each in regions])[number]
 
     def residuals(factors: Floats) -> Floats:
         trial = events.with_factors(dict(zip(regions, factors.tolist(), strict=True)))
@@ -70,6 +66,17 @@ def solve_factors(events: Events, variation: Variation | None) -> dict[str, floa
             found = f"the factor is {factor:.3g}, as the other backgrounds leave no data in {region!r}"
             raise _error(events.analysis, region, found)
     return dict(zip(regions, factors.tolist(), strict=True))
+
+
+def _count_errors(excesses: list[View]) -> Floats:
+    """The root of the covariance of some sums, which is diagonal unless they share events."""
+    if len(excesses) == 1:
+        return np.sqrt([[excesses[0].variance]])
+    events, event = np.unique(np.concatenate([view.ids() for view in excesses]), return_inverse=True)
+    owns = np.split(event, np.cumsum([len(view) for view in excesses[:-1]]))
+    sums = [np.bincount(own, view.weight, len(events)) for own, view in zip(owns, excesses, strict=True)]
+    values, vectors = np.linalg.eigh([[(first * second).sum() for first in sums] for second in sums])
+    return np.asarray(vectors * np.sqrt(np.maximum(values, 0)) @ vectors.T)
 
 
 def _refuse_singular(analysis: Analysis, regions: list[str], slopes: Floats) -> None:

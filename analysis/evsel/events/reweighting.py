@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from evsel.config.analysis import Analysis
 from evsel.config.estimates import reweighted_by
-from evsel.events.derived import excess
+from evsel.events.derived import TRACE, TRACE_STRENGTH, excess
 from evsel.events.recipe import Variation
 from evsel.events.view import Part, View
 
@@ -30,6 +30,8 @@ def reweighted(events: Events, part: Part) -> Part:
     for name, factors in events.reweightings.items():
         if part.variation != undone(name) and part.sample in reweighted_by(events.analysis, name):
             weight = weight * factors.of(part.sample, part.variation)[part.rows]
+            if part.variation == TRACE and name in events.absorptions:
+                weight = weight * (1 + TRACE_STRENGTH * events.absorptions[name](View(events, (part,))))
     return Part(part.sample, part.variation, part.rows, weight)
 
 

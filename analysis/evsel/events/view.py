@@ -160,3 +160,7 @@ class View:
     def _join(self, values: Callable[[Part], Array], dtype: type) -> Array:
         parts = [values(part) for part in self.parts if len(part.rows)]
         return parts[0] if len(parts) == 1 else np.concatenate([np.empty(0, dtype), *parts])
+
+
+PerRow = Callable[[View], Floats]
+"""Gives a number for each row of a view."""

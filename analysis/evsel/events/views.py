@@ -15,19 +15,19 @@ from evsel.arrays import Integers
 from evsel.config.analysis import SIGNAL_REGION, Analysis
 from evsel.config.backgrounds import Sidebands
 from evsel.config.estimates import normalised_in
-from evsel.errors import SettingsError
 from evsel.events import columns
 from evsel.events.candidates import Candidates
 from evsel.events.catalogue import Catalogue
-from evsel.events.derived import SIGNAL_INJECTED, derive, ratio_shares, with_leak
+from evsel.events.derived import SIGNAL_INJECTED, derive, misclosure_variation, ratio_shares, with_leak
 from evsel.events.factors import count_shares, solve_factors
 from evsel.events.folds import FoldRule
 from evsel.events.normalisation import normalise
+from evsel.events.overlaps import refuse_data_used_twice, refuse_unblinding
 from evsel.events.recipe import Variation
 from evsel.events.reweighting import reweighted, reweighting_shares
 from evsel.events.scores import Scores, Shelf
 from evsel.events.variations import raw_weight, scale_of, stand_ins, systematic_shares
-from evsel.events.view import Part, View
+from evsel.events.view import Part, PerRow, View
 from evsel.records.selection import Cut
 
 if TYPE_CHECKING:
@@ -55,6 +55,10 @@ class Events:
         }
         self.reweightings: Mapping[str, Scores] = {}
         """The factors of each entry of `reweight`. They must be set before the first view."""
+        self.absorptions: Mapping[str, PerRow] = {}
+        """For each of those, the share by which a unit of signal strength in its region raises a weight."""
+        self.misclosures: Mapping[str, PerRow] = {}
+        """For a background from data that fails a closure test, the share by which a weight may be off."""
         self.fixed_factors: Mapping[str, float] | None = None
         """If set, these stand for the factors of `normalise_in`; a region that is missing has 1."""
         self._normalised_in = normalised_in(analysis)
@@ -76,9 +80,9 @@ class Events:
             return view.scaled(self.factors(variation).get(control, 1.0))
         return view
 
-    def preselected(self, sample: str) -> View:
-        """The rows at the end of a sample's cutflow. Nothing blinds them."""
-        return View(self, (self._part(sample, columns.PRESELECTION, None),))
+    def unblinded(self, sample: str, region: str) -> View:
+        """All rows of a sample's table in a region, without the factors of `normalise_in`."""
+        return View(self, (self._part(sample, region, None),))
 
     def factors(self, variation: Variation | None) -> Mapping[str, float]:
         """The factor that each region of `normalise_in` gives its processes."""
@@ -89,6 +93,28 @@ class Events:
         other = copy.copy(self)
         other.fixed_factors = factors
         return other
+
+    def with_misclosures(self, misclosures: Mapping[str, PerRow]) -> Events:
+        """The same events, with one more variation for each background that does not close."""
+        other = copy.copy(self)
+        other.misclosures = misclosures
+        other.variations = self.variations | dict.fromkeys(map(misclosure_variation, misclosures), 1.0)
+        return other
+
+    def with_signal_left_in(self) -> Events:
+        """The same events, as if no background from data subtracted a signal."""
+        analysis, signals = self.analysis, self.analysis.named("signal")
+        changed = {
+            name: sample.model_copy(update={"subtract": [n for n in names if n not in signals]})
+            for name, sample in analysis.samples.items()
+            if sample.subtract and set(names := analysis.subtracted_from(sample)) & set(signals)
+        }
+        if not changed:
+            return self
+        analysis = analysis.model_copy(update={"samples": analysis.samples | changed})
+        other = Events(analysis, self.catalogue, self.folder, self.scores, self.fold_rule, self.shelf.beside)
+        other.cuts, other.reweightings, other.absorptions = self.cuts, self.reweightings, self.absorptions
+        return other.with_misclosures(self.misclosures)
 
     def _is_extrapolated(self, variable: str, region: str) -> bool:
         """Whether a background from sidebands has values of a variable that belong outside the region."""
@@ -131,25 +157,9 @@ class Events:
         return {variation: share for kind in kinds for variation, share in kind(self.analysis).items()}
 
     def refuse_overlap(self) -> None:
-        """A control region would show the blinded events that it shares with the signal region."""
-        if self.analysis.blinding == "none":
-            return
-        for sample in self.catalogue.samples:
-            signal = View(self, (self._part(sample, SIGNAL_REGION, None),))
-            hidden = signal.where(signal.is_hidden()) if self.analysis.blinding == "expression" else signal
-            for region in self.analysis.all_regions:
-                if (
-                    region != SIGNAL_REGION
-                    and (hidden.column(columns.region(region), np.uint8) == columns.PASSES).any()
-                ):
-                    fix = (
-                        "; make them exclusive, as with 'x > 30' and 'x <= 30'"
-                        if SIGNAL_REGION in self.analysis.regions
-                        else ", which is all events until you define it; call your signal region 'signal'"
-                    )
-                    raise SettingsError.at(
-                        ("regions", region), f"shares events with the blinded region 'signal'{fix}"
-                    )
+        """Refuse a control region that shares events with the signal region, where that does harm."""
+        refuse_unblinding(self)
+        refuse_data_used_twice(self)
 
     def n_duplicates(self) -> int:
         """The data events that were removed as copies, those of a blinded signal region not counted."""

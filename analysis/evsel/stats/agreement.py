@@ -55,7 +55,7 @@ class Binned:
     def dispersion(self) -> Floats:
         """`own_dispersion`, but at least its mean, since a bin's few events can lack candidates by chance."""
         own = self.own_dispersion
-        return np.maximum(own, (own * self.data).sum() / max(self.data.sum(), 1))
+        return np.asarray(np.maximum(own, (own * self.data).sum() / max(self.data.sum(), 1)))
 
     @property
     def data_covariance(self) -> Floats:

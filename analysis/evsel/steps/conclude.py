@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -11,15 +12,18 @@ from evsel.records.checks import Probes
 from evsel.records.exploration import Explored
 from evsel.records.result import Result, Survey
 from evsel.records.training import Training
+from evsel.records.validation import RegionResult
 from evsel.steps.inputs import Trained, open_events
 from evsel.steps.plan import TRAINED, Plan
 from evsel.steps.tallies import cautions, checks, doubts, selection
 from evsel.steps.tallies.backgrounds import about_backgrounds, describe_backgrounds
+from evsel.steps.tallies.closures import closures, covering
 from evsel.steps.tallies.comparing import classifier_in_use, compare
 from evsel.steps.tallies.cutting import set_cuts
 from evsel.steps.tallies.distributions import distributions
 from evsel.steps.tallies.measurement import Start, fitter
 from evsel.steps.tallies.region import Quantity, Region
+from evsel.steps.tallies.reweighting import set_absorptions
 from evsel.steps.tallies.systematics import Shifts
 from evsel.steps.tallies.validation import validate
 from evsel.storage import load, save
@@ -49,11 +53,22 @@ def conclude(
         for name, (scan, cut) in set_cuts(events).items()
     }
     use = classifier_in_use(analysis, classifiers)
+    set_absorptions(Region(events, SIGNAL_REGION, "after", use))
+    # The cuts are chosen, and the classifiers compared, without the uncertainty of a failed closure.
+    uncovered = events
+
+    @functools.cache
+    def validated(name: str) -> RegionResult:
+        region = Region(events if name == SIGNAL_REGION else uncovered, name)
+        return validate(region, use, survey.comparisons.get(name, []))
+
+    tests = closures(uncovered, use, validated)
+    events = covering(uncovered, use, tests)
     finish_fit = start_fit(Region(events, SIGNAL_REGION, "after", use))
     regions, plotted, shapes = {}, [], []
     for name in analysis.all_regions:
         before = Region(events, name)
-        regions[name] = validate(before, use, survey.comparisons.get(name, []))
+        regions[name] = validated(name)
         if use:
             scores = analysis.classifiers if name == SIGNAL_REGION else [use]
             records, score_shapes = distributions(
@@ -65,9 +80,9 @@ def conclude(
     after, has_signal_region = Region(events, SIGNAL_REGION, "after", use), SIGNAL_REGION in regions
     selected = classifiers[use].selected if use else None
     if selected is None and analysis.named("signal"):
-        selected = selection.selected(events, None)
+        selected = selection.selected(uncovered, None)
     found = checks.findings(events, survey, trainings, use, probes)
-    backgrounds = describe_backgrounds(events, use, regions)
+    backgrounds = describe_backgrounds(events, use, tests)
     shifts = Shifts(after)
     inference = finish_fit()
     return Result(
@@ -90,8 +105,8 @@ def conclude(
             *doubts.about_checks(analysis, trainings, found),
             *survey.warnings,
         ],
-        channels=selection.channels(after) if selected else [],
-        pairs=compare(events, classifiers),
+        channels=selection.channels(replace(after, events=uncovered)) if selected else [],
+        pairs=compare(uncovered, classifiers),
         checks=found,
         backgrounds=backgrounds,
     )

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 
 from evsel.config.analysis import SIGNAL_REGION
+from evsel.events.columns import PRESELECTION
 from evsel.events.views import Events
 from evsel.records.counts import CutflowRow, Yield
 from evsel.stats.intervals import efficiency
@@ -20,7 +21,7 @@ def cutflow(events: Events, name: str) -> list[CutflowRow]:
     sums = [tables.sums(row) if sample.is_simulated else tables.sums_of_data(row) for row in range(len(cuts))]
     if name in events.candidates.samples:
         # The tables hold no row that fails, so each cut is taken to leave as many candidates as the last.
-        inflation = events.preselected(name).inflation
+        inflation = events.unblinded(name, PRESELECTION).inflation
         sums = [(sum_w, sum_w2 * inflation) for sum_w, sum_w2 in sums]
     factor = events.normalisations[name].factor
     return [

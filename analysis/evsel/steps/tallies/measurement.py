@@ -83,6 +83,8 @@ def _start(region: Region, defer: Callable[..., Callable[[], Inference]]) -> Pen
 
 def merged_templates(region: Region) -> tuple[Templates, list[str]]:
     """The bins of the likelihood, and a sentence on those that were merged."""
+    # A subtracted signal would stay at its nominal strength, whatever the fit finds.
+    region = replace(region, events=region.events.with_signal_left_in())
     return merged(_templates(region), _SHARE_OF_FLOOR * region.events.analysis.cut.min_background_events)
 
 

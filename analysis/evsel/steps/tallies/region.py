@@ -188,7 +188,10 @@ class Region:
         if not self.events.candidates.samples or (view := self.view(self.predicted)).event is None:
             return [None] * len(axes)
         return [
-            (np.bincount(bins, view.weight**2, size), pairs_in_bins(view.weight, view.event, bins, size))
+            (
+                np.bincount(bins, view.weight**2, size).astype(float),
+                pairs_in_bins(view.weight, view.event, bins, size),
+            )
             for bins, size in _bins(view, axes)
         ]
 

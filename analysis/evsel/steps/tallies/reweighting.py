@@ -1,17 +1,71 @@
-"""What each reweighting does in its control region."""
+"""What each reweighting does in its control region, and the signal that it takes for background."""
 
 from __future__ import annotations
 
 import numpy as np
 
 from evsel.arrays import Floats
-from evsel.config.analysis import SIGNAL_REGION, Variable
+from evsel.config.analysis import SIGNAL_REGION, Analysis, Variable
 from evsel.config.estimates import reweighted_by
+from evsel.errors import SettingsError
 from evsel.events.reweighting import sides, undone
-from evsel.events.view import Part, View
+from evsel.events.view import Part, PerRow, View
 from evsel.events.views import Events
 from evsel.records.backgrounds import Reweighted, ReweightedShape
 from evsel.stats.binning import bin_numbers, plot_edges
+from evsel.steps.tallies.region import Region
+
+_PROBE = 0.25
+"""The signal that is added to find its effect, as a share of the reweighted samples."""
+_MOST_ABSORBED = 0.2
+"""Of the selected signal. The fit follows a signal only in part, so a larger correction would be a guess."""
+
+
+def known_signals(analysis: Analysis) -> list[str]:
+    """The signals that have a yield."""
+    return [name for name in analysis.named("signal") if not analysis.samples[name].has_unknown_yield]
+
+
+def set_absorptions(after: Region) -> None:
+    """Find how signal in its region moves each reweighting. `after` is the signal region after the cut."""
+    events, analysis, absorptions = after.events, after.events.analysis, {}
+    signals = known_signals(analysis)
+    for name, settings in analysis.reweight.items():
+        own = reweighted_by(analysis, name)
+        backgrounds = [each for each in analysis.named("background") if each in own]
+        if not (backgrounds and (absorption := _absorption(events, name, signals))):
+            continue
+        selected, signal = after.view(backgrounds), after.view(signals).weight.sum()
+        if signal > 0 and abs(share := selected.weight @ absorption(selected) / signal) > _MOST_ABSORBED:
+            message = (
+                f"the signal in {settings.region!r} would pass for a fault of the simulation, and change the "
+                f"selected background by {share:.0%} of the selected signal; choose a region with less "
+                "signal, or variables that do not tell it from the background"
+            )
+            raise SettingsError.at(("reweight", name, "region"), message)
+        # A signal that is reweighted too is part of the prediction there, so it is not taken for background.
+        others = [each for each in signals if each not in own]
+        if absorption := absorption if others == signals else _absorption(events, name, others):
+            absorptions[name] = absorption
+    events.absorptions = absorptions
+
+
+def _absorption(events: Events, name: str, signals: list[str]) -> PerRow | None:
+    """The ratio of the densities is linear in the signal, so a large probe gives its derivative."""
+    settings = events.analysis.reweight[name]
+    original, signal = sides(events, name)[0], events.together(signals, settings.region)
+    if not (share := signal.weight.sum() / original.weight.sum()) > 0:
+        return None
+    from evsel.learn.reweighting import fit_density_ratio
+
+    def values(view: View) -> Floats:
+        return np.array([view.values(variable) for variable in settings.variables])
+
+    both = View(events, original.parts * 2 + signal.scaled(_PROBE / share).parts)
+    ratio = fit_density_ratio(values(both), np.arange(len(both)) < len(original), both.weight)
+    mean = np.average(ratio(values(original)), weights=original.weight)
+    slope = share * (1 + _PROBE) / _PROBE
+    return lambda view: slope * (ratio(values(view)).astype(float) / mean - 1) if len(view) else np.empty(0)
 
 
 def describe_reweighting(events: Events, name: str) -> Reweighted:
