@@ -69,16 +69,17 @@ def test_a_control_region_normalises_the_alternative_too(study):
 
 def test_an_alternative_is_reweighted_as_its_source_is(study):
     rng = np.random.default_rng(0)
-    simulated = study.table("w.parquet", x=rng.normal(0, 1, 3000))
+    half = np.arange(6000) % 2
+    simulated = study.table("w.parquet", x=rng.normal(0, 1, 6000), half=half)
     result = study.run(
         samples={
             "w": sample("background", simulated),
             "same": sample("background", simulated, replaces="w"),
-            "data": sample("data", study.table("data.parquet", x=rng.normal(0.5, 1, 3000))),
+            "data": sample("data", study.table("data.parquet", x=rng.normal(0.5, 1, 6000), half=half)),
         },
-        regions={"signal": "x > 0", "all": "true"},
+        regions={"signal": "x > 0 and half == 0", "control": "half == 1"},
         blind="none",
-        reweight={"shape": {"region": "all", "samples": "w", "variables": "x"}},
+        reweight={"shape": {"region": "control", "samples": "w", "variables": "x"}},
         systematics={"model": {"up_sample": "same"}},
     )
     assert count(result, "w").value > 1800

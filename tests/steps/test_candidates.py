@@ -174,3 +174,17 @@ def test_candidates_of_the_data_alone_widen_only_the_observed_error(study):
     assert result.measurement.statistical == pytest.approx(4 * math.sqrt(100) / 100, rel=0.01)
     assert result.inference.expected == study.run(samples=samples, event_id="event").inference.expected
     assert count(result, "d").error == 40
+
+
+def test_pairs_that_only_the_source_has_do_not_widen_the_observed_error(study):
+    event, inside = np.r_[np.arange(400), 400 + np.arange(1200) // 4], np.arange(1600) < 400
+    samples = {
+        "s": sample("signal", study.table("s.parquet", event=np.arange(100), inside=np.ones(100, bool))),
+        "d": sample("data", study.table("d.parquet", event=event, inside=inside)),
+        "b": {"role": "background", "from_regions": {"signal": "beside"}, "factor": 0.25},
+    }
+    regions = {"signal": "inside", "beside": "not inside"}
+    result = study.run(samples=samples, event_id="event", regions=regions, blind="none")
+    assert count(result, "b").error == pytest.approx(math.sqrt(300))
+    assert result.inference.expected.statistical == pytest.approx(math.sqrt(4 * 400) / 100, rel=0.01)
+    assert result.measurement.statistical == pytest.approx(math.sqrt(400) / 100, rel=0.01)

@@ -29,8 +29,8 @@ def infer(templates: Templates, notes: list[str], cross_section_pb: float | None
     # The last digits of a threaded matrix product depend on the number of threads.
     with threadpool_limits(1, "blas"):
         experiment = predicted = Experiment(templates, cross_section_pb)
-        if templates.unit > templates.dispersion:
-            predicted = Experiment(replace(templates, data_dispersion=1.0), cross_section_pb)
+        if templates.unit != templates.dispersion:
+            predicted = Experiment(replace(templates, data_dispersion=None), cross_section_pb)
         return _infer(experiment, predicted, list(notes))
 
 

@@ -40,13 +40,13 @@ class Templates:
     free: Sequence[str] = ()
     dispersion: float = 1.0
     """The variance of the data over a Poisson count's, as predicted: above 1 with candidates of one event."""
-    data_dispersion: float = 1.0
-    """The same, as the data show it."""
+    data_dispersion: float | None = None
+    """The same, where the data have a say in it."""
 
     @property
     def unit(self) -> float:
         """How many rows the likelihood counts as one."""
-        return max(self.dispersion, self.data_dispersion)
+        return self.data_dispersion or self.dispersion
 
     def as_poisson(self) -> Templates:
         """With all counts divided by `unit`, which gives them the variance of Poisson counts."""
@@ -56,7 +56,7 @@ class Templates:
             for c in self.channels
         ]
         return replace(
-            self, channels=channels, guard=self.guard / unit**2, dispersion=1.0, data_dispersion=1.0
+            self, channels=channels, guard=self.guard / unit**2, dispersion=1.0, data_dispersion=None
         )
 
     def background(self, channel: Channel) -> Floats:

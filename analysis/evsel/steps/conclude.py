@@ -54,33 +54,34 @@ def conclude(
     }
     use = classifier_in_use(analysis, classifiers)
     set_absorptions(Region(events, SIGNAL_REGION, "after", use))
-    # The cuts are chosen, and the classifiers compared, without the uncertainty of a failed closure.
-    uncovered = events
 
     @functools.cache
-    def validated(name: str) -> RegionResult:
-        region = Region(events if name == SIGNAL_REGION else uncovered, name)
-        return validate(region, use, survey.comparisons.get(name, []))
+    def validated(among: Events, name: str) -> RegionResult:
+        return validate(Region(among, name), use, survey.comparisons.get(name, []))
 
-    tests = closures(uncovered, use, validated)
-    events = covering(uncovered, use, tests)
-    finish_fit = start_fit(Region(events, SIGNAL_REGION, "after", use))
+    tests = closures(events, use, functools.partial(validated, events))
+    # Figures of merit, like the cuts, go without the uncertainty of a failed closure.
+    covered = covering(events, use, tests)
+    after = Region(covered, SIGNAL_REGION, "after", use)
+    finish_fit = start_fit(after)
     regions, plotted, shapes = {}, [], []
     for name in analysis.all_regions:
-        before = Region(events, name)
-        regions[name] = validated(name)
+        before = Region(covered if name == SIGNAL_REGION else events, name)
+        regions[name] = validated(before.events, name)
         if use:
             scores = analysis.classifiers if name == SIGNAL_REGION else [use]
             records, score_shapes = distributions(
                 before, [Quantity(score, is_score=True) for score in scores]
             )
             plotted += [record for record in records if record.variable == use]
-            plotted += distributions(Region(events, name, "after", use), _plotted_after_cut(analysis))[0]
+            plotted += distributions(Region(before.events, name, "after", use), _plotted_after_cut(analysis))[
+                0
+            ]
             shapes += score_shapes
-    after, has_signal_region = Region(events, SIGNAL_REGION, "after", use), SIGNAL_REGION in regions
+    has_signal_region = SIGNAL_REGION in regions
     selected = classifiers[use].selected if use else None
     if selected is None and analysis.named("signal"):
-        selected = selection.selected(uncovered, None)
+        selected = selection.selected(events, None)
     found = checks.findings(events, survey, trainings, use, probes)
     backgrounds = describe_backgrounds(events, use, tests)
     shifts = Shifts(after)
@@ -105,8 +106,8 @@ def conclude(
             *doubts.about_checks(analysis, trainings, found),
             *survey.warnings,
         ],
-        channels=selection.channels(replace(after, events=uncovered)) if selected else [],
-        pairs=compare(uncovered, classifiers),
+        channels=selection.channels(replace(after, events=events)) if selected else [],
+        pairs=compare(events, classifiers),
         checks=found,
         backgrounds=backgrounds,
     )

@@ -28,10 +28,13 @@ from evsel.steps.tallies.distributions import distributions
 from evsel.steps.tallies.region import Quantity, Region
 
 Pending = Callable[[], Inference | None]
+Cells = tuple[View, Integers]
 Start = Callable[[Region], Pending]
 
 _SHARE_OF_FLOOR = 0.5
 """A bin needs half the cut's floor: each fold meets the whole of it on the other folds, not on its own."""
+_ENOUGH_EVENTS = 100
+"""Data with so many events show how many candidates those have."""
 
 
 @contextmanager
@@ -99,7 +102,7 @@ def _templates(region: Region) -> Templates:
 
     shape = len(channels), len(edges) - 1
 
-    def cells(names: Sequence[str], variation: Variation | None = None) -> tuple[View, Integers]:
+    def cells(names: Sequence[str], variation: Variation | None = None) -> Cells:
         return _cells(region, events.together(names, region.name, variation), edges)
 
     def fill(groups: Sequence[Sequence[str]], variation: Variation | None = None, power: int = 1) -> Floats:
@@ -114,17 +117,15 @@ def _templates(region: Region) -> Templates:
     sums, variances = fill(groups), fill(groups, power=2)
     has_data = bool(analysis.named("data")) and analysis.blinding == "none" and not analysis.max_events
     observed = analysis.named("data") if has_data else []
-    dispersion = data_dispersion = 1.0
+    dispersion, data_dispersion = 1.0, None
     if events.candidates.samples:
         signal, background = (np.maximum(sums[:, role].sum(axis=1), 0) for role in (is_signal, ~is_signal))
         purity = (signal / np.maximum(signal + background, 1e-300)).ravel()
         for role, own in ((analysis.named("signal"), is_signal), (analysis.named("background"), ~is_signal)):
             variances[:, own] *= _inflation(*cells(role), purity)
-        # Limits and the significance rest on the variance without signal.
-        dispersion = max(
-            _dispersion(*cells(n), purity) for n in (region.predicted, analysis.named("background"))
+        dispersion, data_dispersion = _dispersions(
+            cells(region.predicted), cells(analysis.named("background")), cells(observed), purity
         )
-        data_dispersion = _dispersion(*cells(observed), purity)
     shifts = {
         name: sides
         for uncertainty in uncertainties(events)
@@ -151,7 +152,7 @@ def _templates(region: Region) -> Templates:
     )
 
 
-def _cells(region: Region, view: View, edges: Floats) -> tuple[View, Integers]:
+def _cells(region: Region, view: View, edges: Floats) -> Cells:
     """The rows that enter the fit, and the channel and bin of each as one number.
 
     The outer bins hold the flows, as in plots. Events without a value are in no bin.
@@ -173,14 +174,22 @@ def _inflation(view: View, cell: Integers, purity: Floats) -> float:
     return float(np.square(by_event(weight, view.event)).sum() / squares) if squares else 1.0
 
 
-def _dispersion(view: View, cell: Integers, purity: Floats) -> float:
-    """As `_inflation`, for the variance of the data that these rows predict."""
-    poisson = (view.weight * purity[cell] ** 2).sum()
-    return (
-        1 + max(count_pairs(view.weight, view.event, purity[cell]), 0) / float(poisson)
-        if poisson > 0
-        else 1.0
+def _dispersions(predicted: Cells, background: Cells, data: Cells, purity: Floats) -> tuple[float, float]:
+    """As `_inflation`, for the variance of the data: as predicted, and with a look at the data.
+
+    Limits and the significance rest on the variance without signal, so that counts if it is the larger.
+    """
+    poisson, pairs = np.transpose(
+        [
+            ((view.weight * purity[cell] ** 2).sum(), count_pairs(view.weight, view.event, purity[cell]))
+            for view, cell in (predicted, background, data)
+        ]
     )
+    pairs, poisson = np.maximum(pairs, 0), np.where(poisson > 0, poisson, np.inf)
+    expected, seen = (1 + (pairs / poisson)[:2].max(), 1 + pairs[2] / poisson[2])
+    # A source that is wider than the signal region has more pairs. The background has at most the data's.
+    most = 1 + pairs[2] / poisson[1] if len(data[0].event_weight) >= _ENOUGH_EVENTS else np.inf
+    return float(expected), float(max(seen, min(expected, most)))
 
 
 def _subtract_leak(leak: Floats, sums: Floats, shifts: Floats, signals: list[int]) -> None:

@@ -48,9 +48,9 @@ def _fit(events: Events, name: str, factor: Sidebands, region: str, classifier: 
     counts, squares = histogram(view, is_sideband)
     fitted = np.array(fit.counts(mass, weight, bins))
     # Pearson's variance: the data's is that of the count which the fit expects, not of the one seen.
-    seen, seen_variance = histogram(data, is_sideband).sum(axis=1)
-    unit = seen_variance / seen if len(data) else 1.0
-    variance = squares + unit * (fitted - counts)
+    seen, seen_variance = histogram(data, is_sideband)
+    unit = seen_variance.sum() / seen.sum() if len(data) else 1.0
+    variance = squares - seen_variance + unit * (seen + fitted - counts)
     tested = is_sideband & (variance >= _THIN * unit**2)
     freedom = np.count_nonzero(tested) - factor.degree - 1
     chi2 = (np.square(counts - fitted)[tested] / variance[tested]).sum()
