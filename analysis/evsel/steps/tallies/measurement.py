@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -10,7 +11,7 @@ from functools import partial
 
 import numpy as np
 
-from evsel.arrays import Floats
+from evsel.arrays import Floats, Integers
 from evsel.config.analysis import Analysis
 from evsel.events.derived import SIGNAL_INJECTED, has_leak
 from evsel.events.normalisation import signal_totals
@@ -20,16 +21,20 @@ from evsel.events.view import View
 from evsel.parallel import forked_pool
 from evsel.records.measurement import Inference
 from evsel.stats.binning import bin_numbers, plot_edges
+from evsel.stats.candidates import by_event, count_pairs
 from evsel.stats.scan import guard_of
 from evsel.stats.templates import Channel, Templates, merged
 from evsel.steps.tallies.distributions import distributions
 from evsel.steps.tallies.region import Quantity, Region
 
 Pending = Callable[[], Inference | None]
+Cells = tuple[View, Integers]
 Start = Callable[[Region], Pending]
 
 _SHARE_OF_FLOOR = 0.5
 """A bin needs half the cut's floor: each fold meets the whole of it on the other folds, not on its own."""
+_ENOUGH_EVENTS = 100
+"""Data with so many events show how many candidates those have."""
 
 
 @contextmanager
@@ -81,6 +86,8 @@ def _start(region: Region, defer: Callable[..., Callable[[], Inference]]) -> Pen
 
 def merged_templates(region: Region) -> tuple[Templates, list[str]]:
     """The bins of the likelihood, and a sentence on those that were merged."""
+    # A subtracted signal would stay at its nominal strength, whatever the fit finds.
+    region = replace(region, events=region.events.with_signal_left_in())
     return merged(_templates(region), _SHARE_OF_FLOOR * region.events.analysis.cut.min_background_events)
 
 
@@ -93,17 +100,32 @@ def _templates(region: Region) -> Templates:
         plot_edges(analysis.variables[analysis.fit.variable], []) if analysis.fit else np.array([0.0, 1.0])
     )
 
+    shape = len(channels), len(edges) - 1
+
+    def cells(names: Sequence[str], variation: Variation | None = None) -> Cells:
+        return _cells(region, events.together(names, region.name, variation), edges)
+
     def fill(groups: Sequence[Sequence[str]], variation: Variation | None = None, power: int = 1) -> Floats:
         """Indexed by channel, group and bin."""
-        return np.array(
-            [
-                [_histogram(channel.view(names, variation), edges, power) for names in groups]
-                for channel in channels.values()
-            ]
-        )
+        found = (cells(names, variation) for names in groups)
+        sums = [
+            np.bincount(cell, view.weight**power, math.prod(shape)).reshape(shape) for view, cell in found
+        ]
+        return np.stack(sums, axis=1).astype(float)
 
     groups = list(processes.values())
     sums, variances = fill(groups), fill(groups, power=2)
+    has_data = bool(analysis.named("data")) and analysis.blinding == "none" and not analysis.max_events
+    observed = analysis.named("data") if has_data else []
+    dispersion, data_dispersion = 1.0, None
+    if events.candidates.samples:
+        signal, background = (np.maximum(sums[:, role].sum(axis=1), 0) for role in (is_signal, ~is_signal))
+        purity = (signal / np.maximum(signal + background, 1e-300)).ravel()
+        for role, own in ((analysis.named("signal"), is_signal), (analysis.named("background"), ~is_signal)):
+            variances[:, own] *= _inflation(*cells(role), purity)
+        dispersion, data_dispersion = _dispersions(
+            cells(region.predicted), cells(analysis.named("background")), cells(observed), purity
+        )
     shifts = {
         name: sides
         for uncertainty in uncertainties(events)
@@ -113,8 +135,7 @@ def _templates(region: Region) -> Templates:
     if has_leak(analysis):
         leak = (fill(groups, SIGNAL_INJECTED) - sums)[:, ~is_signal].sum(axis=1)
         _subtract_leak(leak, sums, varied, np.flatnonzero(is_signal).tolist())
-    has_data = bool(analysis.named("data")) and analysis.blinding == "none" and not analysis.max_events
-    data = fill([analysis.named("data") if has_data else []])[:, 0]
+    data = fill([observed])[:, 0]
     return Templates(
         channels=[
             Channel(name, edges, sums[number], variances[number], varied[:, :, number], data[number])
@@ -123,19 +144,52 @@ def _templates(region: Region) -> Templates:
         processes=list(processes),
         is_signal=is_signal,
         nuisances=list(shifts),
-        guard=guard_of(events.view(name, region.name).weight for name in analysis.named("background")),
+        guard=guard_of(events.view(name, region.name).event_weight for name in analysis.named("background")),
         has_data=has_data,
         free=analysis.fit.free if analysis.fit else (),
+        dispersion=dispersion,
+        data_dispersion=data_dispersion,
     )
 
 
-def _histogram(view: View, edges: Floats, power: int) -> Floats:
-    """The outer bins hold the flows, as in plots. Events without a value are in no bin."""
-    weights, fit = view.weight**power, view.events.analysis.fit
-    if fit is None:
-        return np.array([weights.sum()], float)
-    numbers = bin_numbers(view.values(fit.variable), edges[1:-1]).astype(np.intp)
-    return np.bincount(numbers, weights, len(edges))[:-1].astype(float)
+def _cells(region: Region, view: View, edges: Floats) -> Cells:
+    """The rows that enter the fit, and the channel and bin of each as one number.
+
+    The outer bins hold the flows, as in plots. Events without a value are in no bin.
+    """
+    cell, fit, n_bins = region.channel_of(view), view.events.analysis.fit, len(edges) - 1
+    if fit:
+        bins = bin_numbers(view.values(fit.variable), edges[1:-1])
+        cell = np.where((cell < 0) | (bins == n_bins), -1, cell * n_bins + bins)
+    return view.where(cell >= 0), cell[cell >= 0]
+
+
+def _inflation(view: View, cell: Integers, purity: Floats) -> float:
+    """The factor by which candidates raise the variance of a template, as the signal strength feels it.
+
+    The fit weighs each row by the purity of its bin, so this holds the correlations between bins too.
+    """
+    weight = view.weight * purity[cell]
+    squares = np.square(weight).sum()
+    return float(np.square(by_event(weight, view.event)).sum() / squares) if squares else 1.0
+
+
+def _dispersions(predicted: Cells, background: Cells, data: Cells, purity: Floats) -> tuple[float, float]:
+    """As `_inflation`, for the variance of the data: as predicted, and with a look at the data.
+
+    Limits and the significance rest on the variance without signal, so that counts if it is the larger.
+    """
+    poisson, pairs = np.transpose(
+        [
+            ((view.weight * purity[cell] ** 2).sum(), count_pairs(view.weight, view.event, purity[cell]))
+            for view, cell in (predicted, background, data)
+        ]
+    )
+    pairs, poisson = np.maximum(pairs, 0), np.where(poisson > 0, poisson, np.inf)
+    expected, seen = (1 + (pairs / poisson)[:2].max(), 1 + pairs[2] / poisson[2])
+    # A source that is wider than the signal region has more pairs. The background has at most the data's.
+    most = 1 + pairs[2] / poisson[1] if len(data[0].event_weight) >= _ENOUGH_EVENTS else np.inf
+    return float(expected), float(max(seen, min(expected, most)))
 
 
 def _subtract_leak(leak: Floats, sums: Floats, shifts: Floats, signals: list[int]) -> None:
