@@ -24,6 +24,8 @@ class Problem:
 
     key: Key
     message: str
+    echoes: tuple[str, ...] = ()
+    """The top-level settings of which a mistake can cause this one, and would then be the only one shown."""
 
 
 class SettingsError(EvselError):

@@ -50,8 +50,8 @@ def claimed():
     """What the tests of this folder take from the pages, and what runs on the default analysis."""
     here = Path(__file__)
     own = {snippet(*given) for given in arguments_of("snippet", *set(here.parent.glob("test_*.py")) - {here})}
-    (pages,) = arguments_of("run_snippets", ROOT / "tests/workflow/test_commands.py")
-    blocks = snippets(*(ROOT / "docs" / page for page in pages))
+    pages = arguments_of("printed_by", ROOT / "tests/workflow/test_commands.py")
+    blocks = snippets(*(ROOT / "docs" / page for (page,) in pages))
     return own | {block.text for block in blocks if block.language in ("sh", "python")}
 
 

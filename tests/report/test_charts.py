@@ -51,7 +51,8 @@ def drawn(record):
 def test_every_caption_lies_on_the_page(record, tmp_path):
     figure = drawn(record)
     save(figure, tmp_path / "chart.png")
-    assert (captions := figure.findobj(Caption))
+    captions = figure.findobj(Caption)
+    assert captions
     for caption in captions:
         assert all(figure.bbox.contains(*corner) for corner in caption.get_window_extent().corners())
 

@@ -19,16 +19,6 @@ from evsel.config.validation import validate
 from evsel.errors import EvselError, Problem
 
 _TRIAL = "-trial"
-_ECHOES = {
-    "samples": ("a classifier needs a", "a background from", "has no "),
-    "features": ("a classifier needs 'features'",),
-    "luminosity_inv_fb": ("is required by",),
-    "eras": ("is required by", "needs an 'era'", "no era", "is not the sum of"),
-    "classifiers": ("no classifier",),
-    "tree": ("name one with",),
-    "cut": ("belongs to the criterion", "'s_over_sqrt_b' needs"),
-}
-"""For each setting, how the messages start that follow from a mistake in it."""
 
 
 @dataclass(frozen=True)
@@ -92,10 +82,9 @@ def without_echoes(found: list[Problem], earlier: list[Problem]) -> list[Problem
     """Leave out what only follows from an entry that was set aside for an earlier mistake."""
     names = {part for problem in earlier for part in problem.key[1:] if isinstance(part, str)}
     lost = {problem.key[0] for problem in earlier if problem.key}
-    echoes = tuple(start for setting in lost for start in _ECHOES.get(str(setting), ()))
     return [
         problem
         for problem in found
         if not any(re.match(rf"no [a-z ,]+ {re.escape(repr(name))}", problem.message) for name in names)
-        and not problem.message.startswith(echoes)
+        and lost.isdisjoint(problem.echoes)
     ]

@@ -40,7 +40,8 @@ def check_estimates(analysis: Analysis) -> Iterator[Problem]:
 def _check_derived(analysis: Analysis, key: Key, sample: Sample) -> Iterator[Problem]:
     regions = analysis.all_regions
     if not analysis.named("data"):
-        yield Problem((*key, "from_regions"), "a background from data needs a sample with 'role: data'")
+        message = "a background from data needs a sample with 'role: data'"
+        yield Problem((*key, "from_regions"), message, ("samples",))
     for target, source in sample.from_regions.items():
         at = (*key, "closure") if (target, source) == sample.closure else (*key, "from_regions", target)
         yield from unknown(at, "region", [target, source], regions)

@@ -24,7 +24,7 @@ def check_consistency(analysis: Analysis) -> list[Problem]:
 
 
 def _unknown_era(analysis: Analysis, key: Key, era: str) -> Problem:
-    return Problem(key, f"no era {era!r}{suggest(era, analysis.eras) or '; list it under eras'}")
+    return Problem(key, f"no era {era!r}{suggest(era, analysis.eras) or '; list it under eras'}", ("eras",))
 
 
 def _eras_of_samples(analysis: Analysis) -> Iterator[Problem]:
@@ -32,13 +32,14 @@ def _eras_of_samples(analysis: Analysis) -> Iterator[Problem]:
         if sample.era and sample.era not in analysis.eras:
             yield _unknown_era(analysis, ("samples", name, "era"), sample.era)
         elif analysis.eras and sample.files and not sample.era:
-            yield Problem(("samples", name), f"needs an 'era'; choose from {listing(analysis.eras, 12)}")
+            message = f"needs an 'era'; choose from {listing(analysis.eras, 12)}"
+            yield Problem(("samples", name), message, ("eras",))
 
 
 def _samples_of_eras(analysis: Analysis) -> Iterator[Problem]:
     total = analysis.luminosity_of_eras
     if analysis.eras and not math.isclose(analysis.luminosity_inv_fb or 0, total):
-        yield Problem(("luminosity_inv_fb",), f"is not the sum of the eras, {total:g}; remove it")
+        yield Problem(("luminosity_inv_fb",), f"is not the sum of the eras, {total:g}; remove it", ("eras",))
     read = [sample for sample in analysis.counted.values() if sample.files]
     for era in analysis.eras:
         roles = {sample.role for sample in read if sample.era == era}
@@ -47,7 +48,7 @@ def _samples_of_eras(analysis: Analysis) -> Iterator[Problem]:
                 f"has no {' and no '.join(lacking)} sample, so yields and luminosity would not match; "
                 "add one, or remove the era"
             )
-            yield Problem(("eras", era), message)
+            yield Problem(("eras", era), message, ("samples",))
 
 
 def _names(analysis: Analysis) -> Iterator[Problem]:

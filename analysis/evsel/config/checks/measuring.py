@@ -14,7 +14,8 @@ def check_yields(analysis: Analysis) -> Iterator[Problem]:
     """Find what needs a yield that is not known, or cannot be worked out."""
     has_cross_section = any(sample.cross_section_pb is not None for sample in analysis.samples.values())
     if has_cross_section and analysis.luminosity_inv_fb is None:
-        yield Problem(("luminosity_inv_fb",), "is required by 'cross_section_pb'; add it")
+        message = "is required by 'cross_section_pb'; add it"
+        yield Problem(("luminosity_inv_fb",), message, ("luminosity_inv_fb", "eras"))
     lacking = [name for name, sample in analysis.samples.items() if sample.has_unknown_yield]
     if lacking and len(analysis.named("signal")) > 1:
         message = (
@@ -29,13 +30,13 @@ def check_yields(analysis: Analysis) -> Iterator[Problem]:
         message = (
             f"{analysis.cut.criterion!r} needs the signal's yield, which is unknown; use punzi or efficiency"
         )
-        yield Problem(("cut", "criterion"), message)
+        yield Problem(("cut", "criterion"), message, ("cut",))
 
 
 def check_cut(analysis: Analysis) -> Iterator[Problem]:
     """Find settings of the cut that cannot take effect."""
     if analysis.cut.criterion != "punzi" and analysis.cut.sigma != CutSettings().sigma:
-        yield Problem(("cut", "sigma"), "belongs to the criterion punzi; remove it, or choose that")
+        yield Problem(("cut", "sigma"), "belongs to the criterion punzi; remove it, or choose that", ("cut",))
     if analysis.categories and not (analysis.named("signal") and analysis.named("background")):
         yield Problem(("categories",), "need a signal and a background sample; add them, or remove this")
     if analysis.cut.bins > 1 and not analysis.classifiers:

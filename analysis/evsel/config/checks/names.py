@@ -11,10 +11,10 @@ from evsel.errors import Key, Problem, listing, suggest
 
 def unknown(key: Key, what: str, names: Iterable[str], known: Iterable[str]) -> Iterator[Problem]:
     """A problem for each name that nothing defines, with the nearest that exists."""
-    known = list(dict.fromkeys(known))
+    known, echoes = list(dict.fromkeys(known)), ("classifiers",) if what == "classifier" else ()
     for name in names:
         if name not in known:
-            yield Problem(key, f"no {what} {name!r}{suggest(name, known)}")
+            yield Problem(key, f"no {what} {name!r}{suggest(name, known)}", echoes)
 
 
 def simulated_names(analysis: Analysis, samples: Mapping[str, Sample]) -> list[str]:

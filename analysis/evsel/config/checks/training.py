@@ -29,9 +29,10 @@ def check_training(analysis: Analysis) -> Iterator[Problem]:
     if not analysis.classifiers:
         return
     if not all(map(analysis.features_of, analysis.classifiers)):
-        yield Problem(("classifiers",), "a classifier needs 'features'; list them")
+        yield Problem(("classifiers",), "a classifier needs 'features'; list them", ("features",))
     if not (analysis.trained_on("signal") and analysis.trained_on("background")):
-        yield Problem(("classifiers",), "a classifier needs a signal and a background sample to train on")
+        message = "a classifier needs a signal and a background sample to train on"
+        yield Problem(("classifiers",), message, ("samples",))
     elif not (analysis.named("signal") and analysis.named("background")):
         yield Problem(("classifiers",), "the cut needs a signal and a background without 'training: only'")
     for name, classifier in analysis.classifiers.items():

@@ -85,7 +85,7 @@ class Checker:
         except SettingsError as error:
             problems += error.problems
         except TreeError as error:
-            problems.append(Problem(tree.key if tree else ("tree",), str(error)))
+            problems.append(Problem(tree.key if tree else ("tree",), str(error), () if tree else ("tree",)))
         except FileError as error:
             problems.append(Problem(("samples", file.sample, "files"), str(error)))
 

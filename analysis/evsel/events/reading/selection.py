@@ -28,7 +28,7 @@ from evsel.expressions.values import Column
 
 Rows = dict[str, Array]
 
-_NARROW_BELOW = 0.7
+_NARROW_BELOW = 0.5
 """Dropping the failed events costs a copy and all values found so far; below this share it pays."""
 _FEW_VARIATIONS = 16
 """Up to this many, each keeps its objects from one cut to the next."""
