@@ -14,6 +14,7 @@ from evsel.errors import EvselError, SettingsError
 from evsel.events.recipe import all_user_code
 from evsel.parallel import beside
 from evsel.records.result import Result
+from evsel.report.gallery import collecting_rarely
 from evsel.steps.folder import own_folder
 from evsel.steps.order import beside_training, steps_between
 from evsel.steps.plan import checked_settings, make_plan
@@ -21,6 +22,7 @@ from evsel.storage import load
 
 
 @own_folder()
+@collecting_rarely()
 def analyse(
     config: str | Path, overrides: Mapping[str, Any] | None = None, *, cores: int = 1, report: bool = True
 ) -> Result:
@@ -47,6 +49,9 @@ def analyse(
     # Unless it runs beside the training, the report draws all.
     steps = [name for name in steps if name not in (*aside, "draw")] + ["report"] * report
     aside = [name for name in aside if report or name != "draw"]
+
+    if "draw" in aside:
+        importlib.import_module("evsel.report.plots.stack")  # Once, for the forked process and the report.
 
     def run(*names: str) -> None:
         for step in names:

@@ -41,7 +41,7 @@ def fill(plots: Sequence[Plot], analysis: Analysis, cache: Path, *, cores: int) 
     ]
     if not tasks:
         return
-    with _collecting_rarely():
+    with collecting_rarely():
         if problems := check_look(analysis):
             raise SettingsError(problems)
         _draw_all(tasks, cores)
@@ -53,8 +53,8 @@ def files_of(plot: Plot, analysis: Analysis, cache: Path) -> list[Path]:
 
 
 @contextmanager
-def _collecting_rarely() -> Iterator[None]:
-    """A figure is thousands of small objects; at its usual pace the collector takes a tenth of the time."""
+def collecting_rarely() -> Iterator[None]:
+    """Figures and imports are many small objects; the collector would take a tenth of the time."""
     usual = gc.get_threshold()
     gc.set_threshold(50_000)
     try:
