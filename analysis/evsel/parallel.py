@@ -33,7 +33,7 @@ def forked_pool(n_workers: int, *inherited: Any) -> Executor:
 
 
 @contextmanager
-def beside(work: Callable[[], None], *, cores: int) -> Iterator[None]:
+def beside(work: Callable[[], object], *, cores: int) -> Iterator[None]:
     """Write some files in a forked process while the block runs.
 
     With one core, or if that process fails, the work is done here after the block.

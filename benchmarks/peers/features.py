@@ -8,7 +8,16 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.peers.job import LEARNING_RATE, MAX_DEPTH, N_FOLDS, N_TREES, Job
-from benchmarks.peers.tables import NOMINAL, REGIONS, SIGNAL_REGION, Table, Tables, join, training_set
+from benchmarks.peers.tables import (
+    NOMINAL,
+    REGIONS,
+    SIGNAL_REGION,
+    Table,
+    Tables,
+    join,
+    positive,
+    training_set,
+)
 
 PROCESS, BACKGROUNDS = "wjets", ["wjets", "top", "diboson"]
 TARGET, REGRESSORS = "ht", ["jet1_pt", "jet2_pt", "n_jets", "pt_jj", "m_jj"]
@@ -16,7 +25,7 @@ REGRESSION = {"n_estimators": 200, "max_depth": 4, "learning_rate": 0.1}
 GRID, SEARCHED_TREES = {"max_depth": [3, 4, 6], "learning_rate": [0.05, 0.1, 0.3]}, 100
 REWEIGHTED = ["n_jets", "ht", "muon_pt"]
 CORRECTION_FILE = "correction.json"
-SCORE_BINS, FIT_EDGES = 3, list(range(40, 241, 20))
+SCORE_BINS, FIT_EDGES = 3, list(range(40, 241, 40))
 CHECKED_EVENTS = 50_000
 CONTROL = REGIONS.index("control")
 
@@ -26,7 +35,10 @@ def _columns(job: Job, table: Table, names: list[str]) -> np.ndarray:
 
 
 def _in_control_region(job: Job, tables: Tables) -> list[Table]:
-    return [join(tables[NOMINAL][n].inside(CONTROL) for n in job.named(r)) for r in ("data", "background")]
+    return [
+        join(positive(tables[NOMINAL][name].inside(CONTROL)) for name in job.named(role))
+        for role in ("data", "background")
+    ]
 
 
 def _out_of_fold(predictors: list, x: np.ndarray, fold: np.ndarray) -> np.ndarray:
@@ -146,7 +158,6 @@ def checks(job: Job, tables: Tables) -> None:
     models[0].predict(xgboost.DMatrix(events.values[:1000]), pred_contribs=True)
     parts = _in_control_region(job, tables)
     events = join(parts)
-    events.weight = np.abs(events.weight)
     events, label = few(events, np.arange(len(events.fold)) < len(parts[0].fold))
     shuffle_each(train(events, label, 50, 3), events, label)
 

@@ -68,7 +68,7 @@ def training_set(job: Job, tables: Tables) -> tuple[Table, np.ndarray]:
     """The signal region without its negative weights and with balanced classes, and its labels."""
     classes = []
     for role in ("signal", "background"):
-        events = join(_positive(tables[NOMINAL][name].inside(SIGNAL_REGION)) for name in job.named(role))
+        events = join(positive(tables[NOMINAL][name].inside(SIGNAL_REGION)) for name in job.named(role))
         events.weight /= events.weight.sum()
         classes.append(events)
     events = join(classes)
@@ -101,7 +101,8 @@ def _each(tables: Tables) -> list[Table]:
     return [table for samples in tables.values() for table in samples.values()]
 
 
-def _positive(table: Table) -> Table:
+def positive(table: Table) -> Table:
+    """The rows of positive weight, scaled to the signed sum of all."""
     kept = table[table.weight > 0]
     kept.weight *= table.weight.sum() / kept.weight.sum()
     return kept

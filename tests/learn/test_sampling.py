@@ -6,6 +6,7 @@ from sklearn.metrics import roc_auc_score
 from evsel.learn import sampling
 from evsel.learn.boosting import SAMPLING_FROM, Boosting
 from evsel.learn.forest import Forest
+from evsel.learn.regressors import BoostedRegression
 from evsel.learn.weights import balanced
 
 PARAMS = {"n_estimators": 70, "max_depth": 4, "learning_rate": 0.1}
@@ -52,6 +53,21 @@ def test_sampled_boosting_learns_from_missing_values(many):
     missing, low = model.predict_proba([[np.nan], [-1.0]])[:, 1]
     assert missing > 0.95
     assert low == pytest.approx(1 / (1 + 2 * np.exp(1.5)), abs=0.03)  # The likelihood ratio, halved.
+
+
+def test_a_sampled_calibration_resolves_as_well_as_plain_xgboost():
+    random = np.random.default_rng(0)
+    energy, eta = 5 + random.exponential(50, 250_000), random.uniform(-2.5, 2.5, 250_000)
+    x = np.c_[energy * (1 - 0.05 * eta**2) * random.normal(1, 0.02, len(eta)), eta].astype(np.float32)
+    weight = random.uniform(0.5, 1.5, 200_000)
+    ours, plain = BoostedRegression(params=PARAMS, random_state=0), xgboost.XGBRegressor(**PARAMS, n_jobs=1)
+    misses = [
+        model.fit(x[:200_000], energy[:200_000], sample_weight=weight).predict(x[200_000:]) - energy[200_000:]
+        for model in (ours, plain)
+    ]
+    assert ours.notes_[-1].startswith("Row sampling")
+    assert misses[0].std() < 1.02 * misses[1].std()
+    assert misses[0].mean() == pytest.approx(0, abs=0.1)
 
 
 def test_without_sampling_the_model_is_that_of_plain_xgboost(many, plain):

@@ -14,7 +14,7 @@ import numpy as np
 import xgboost
 from scipy.special import logit
 
-from evsel.arrays import Floats, Mask
+from evsel.arrays import Array, Floats
 from evsel.learn import sampling
 from evsel.learn.contract import held_back
 from evsel.learn.dense import dense_rows, with_missing_lowest
@@ -37,6 +37,8 @@ USUAL_IMPORTANCE = 0.6
 SMALLEST_SHARE = 0.1
 LARGEST_SHARE = 0.5
 SAMPLED_BINS = 128
+SAMPLED_BINS_FOR_VALUES = 512
+"""A calibration resolves no more than a bin's width."""
 
 STAGES = ((1.0, 0.15), (2.0, 0.3), (3.0, 0.6), (12.0, 1.0))
 """The length of each stage as rounds x learning rate, and its share of the full sample size; the last
@@ -67,7 +69,7 @@ class Boosting(TreeEnsemble):
         self.row_sampling = row_sampling
         self.random_state = random_state
 
-    def _grow(self, x: Floats, is_signal: Mask, weight: Floats, turns: Turns) -> bytes:
+    def _grow(self, x: Floats, y: Array, weight: Floats, turns: Turns) -> bytes:
         given = self.params or {}
         params = with_defaults(given, weight)
         if chosen := [f"{key} {value}" for key, value in params.items() if key not in given]:
@@ -75,9 +77,9 @@ class Boosting(TreeEnsemble):
         params = {"objective": "binary:logistic", "nthread": 1, "seed": self.random_state, **params}
         share = _sample_size(params, len(weight), USUAL_IMPORTANCE) / len(weight)
         if not (self.row_sampling and share <= LARGEST_SHARE and _can_sample(params)):
-            return _boost_on_all(params, x, is_signal, weight, turns)
-        params.setdefault("max_bin", SAMPLED_BINS)
-        documents, sizes = zip(*_boost_on_samples(params, x, is_signal, weight, turns), strict=True)
+            return _boost_on_all(params, x, y, weight, turns)
+        params.setdefault("max_bin", SAMPLED_BINS if y.dtype == bool else SAMPLED_BINS_FOR_VALUES)
+        documents, sizes = zip(*_boost_on_samples(params, x, y, weight, turns), strict=True)
         self.notes_.append(
             f"Row sampling: each tree was grown on up to about {max(sizes) / len(weight):.0%} of the "
             f"training events, drawn by their gradient and reweighted, with {params['max_bin']} bins a "
@@ -137,24 +139,24 @@ def _boost(booster: xgboost.Booster, matrix: xgboost.DMatrix, rounds: range, tur
                 booster.update(matrix, number)
 
 
-def _boost_on_all(params: Params, x: Floats, is_signal: Mask, weight: Floats, turns: Turns) -> bytes:
+def _boost_on_all(params: Params, x: Floats, y: Array, weight: Floats, turns: Turns) -> bytes:
     if "early_stopping_rounds" in params:
         with turns:
-            return _boost_until_no_gain(params, x, is_signal, weight)
+            return _boost_until_no_gain(params, x, y, weight)
     with turns:
-        matrix = xgboost.DMatrix(x.T, is_signal, weight=weight, nthread=1)
+        matrix = xgboost.DMatrix(x.T, y, weight=weight, nthread=1)
     booster = xgboost.Booster(_native(params), [matrix])
     _boost(booster, matrix, range(params["n_estimators"]), turns)
     return model_of(booster)
 
 
-def _boost_until_no_gain(params: Params, x: Floats, is_signal: Mask, weight: Floats) -> bytes:
-    groups = is_signal if is_signal.dtype == bool else np.zeros(len(weight), bool)
+def _boost_until_no_gain(params: Params, x: Floats, y: Array, weight: Floats) -> bytes:
+    groups = y if y.dtype == bool else np.zeros(len(weight), bool)
     held = held_back(groups, HELD_BACK, np.random.default_rng(params["seed"]))
     if len(np.unique(groups[held])) < len(np.unique(groups)):
         raise ValueError("there are too few events to hold some back for early_stopping_rounds")
     fitted, watched = (
-        xgboost.DMatrix(x.T[rows], is_signal[rows], weight=weight[rows], nthread=1) for rows in (~held, held)
+        xgboost.DMatrix(x.T[rows], y[rows], weight=weight[rows], nthread=1) for rows in (~held, held)
     )
     booster = xgboost.train(
         _native(params),
@@ -168,23 +170,33 @@ def _boost_until_no_gain(params: Params, x: Floats, is_signal: Mask, weight: Flo
 
 
 def _boost_on_samples(
-    params: Params, x: Floats, is_signal: Mask, weight: Floats, turns: Turns
+    params: Params, x: Floats, y: Array, weight: Floats, turns: Turns
 ) -> Iterator[tuple[Document, int]]:
-    """Give the model of each stage, and the number of events that it was grown on."""
-    random = np.random.default_rng(params["seed"])
-    params = {"base_score": float(np.average(is_signal, weights=weight.astype(np.float64))), **params}
-    margin = np.full(len(weight), logit(params["base_score"]), np.float32)
+    """Give the model of each stage, and the number of events that it was grown on.
+
+    `y` is whether each event is signal, or a calibration's target.
+    """
+    random, is_class = np.random.default_rng(params["seed"]), y.dtype == bool
+    params = {"base_score": float(np.average(y, weights=weight.astype(np.float64))), **params}
+    margin = np.full(
+        len(weight), logit(params["base_score"]) if is_class else params["base_score"], np.float32
+    )
     trees: list[Tree] = []
     bins = None
     for rounds, share in _stages(params):
         with turns:
-            importance = sampling.importance(margin, is_signal, weight)
-            size = _sample_size(params, len(weight), float(importance.sum() / weight.sum()))
+            importance = (sampling.importance if is_class else sampling.importance_of_value)(
+                margin, y, weight
+            )
+            mean = float(importance.sum() / weight.sum()) if is_class else USUAL_IMPORTANCE
+            size = _sample_size(params, len(weight), mean)
             chance = sampling.chances(importance, share * size)
-            rows = sampling.draw(chance, sampling.by_similarity(x, is_signal, trees), random)
+            rows = sampling.draw(
+                chance, sampling.by_similarity(x, y if is_class else y > margin, trees), random
+            )
             matrix = xgboost.QuantileDMatrix(
                 dense_rows(x, rows),
-                is_signal[rows],
+                y[rows],
                 weight=weight[rows] / chance[rows],
                 base_margin=margin[rows],
                 ref=bins,

@@ -58,8 +58,7 @@ class BoostedRegression(_Regression):
 
     def _fit(self, X: Array, y: Floats, weight: Floats, turns: Turns) -> Boosting:
         params = self.params["params"] | {"objective": "reg:squarederror"}
-        model = Boosting(params, row_sampling=False, random_state=self.params["random_state"])
-        return model.fit_values(X.T, y, weight, turns)
+        return Boosting(**self.params | {"params": params}).fit_values(X.T, y, weight, turns)
 
 
 class NeighbourMean(_Regression):

@@ -35,6 +35,12 @@ def importance(margin: Floats, is_signal: Mask, weight: Floats) -> Floats:
     return np.asarray(weight * np.abs(score - is_signal) / np.sqrt(score * (1 - score) + SMALLEST_HESSIAN))
 
 
+def importance_of_value(prediction: Floats, target: Floats, weight: Floats) -> Floats:
+    """`importance` for the squared error. A floor at the typical miss keeps the leaves' weights steady."""
+    squared = np.square(prediction - target)
+    return np.asarray(weight * np.sqrt(squared + (np.average(squared, weights=weight) or 1.0)))
+
+
 def chances(importance: Floats, size: float) -> Floats:
     """Probabilities in proportion to `importance`, capped at 1, that sum to about `size`.
 

@@ -26,11 +26,11 @@ from evsel.events.recipe import recipe_for
 from evsel.events.scores import Scores, Shelf, write_scores
 from evsel.events.view import Part, View
 from evsel.events.views import Events
-from evsel.learn.fitting import reproducibly
+from evsel.parallel import beside, in_processes
+from evsel.report.gallery import collecting_rarely
 from evsel.reuse import writing
 from evsel.reuse.matching import for_files, refuse_other_settings
 from evsel.reuse.results import Results
-from evsel.steps.calibrate import write_calibrated
 from evsel.steps.check import check_models
 from evsel.steps.exports.decided import branch_names, decisions
 from evsel.steps.plan import COLUMNS
@@ -65,6 +65,7 @@ class Applied:
         return "\n".join(lines)
 
 
+@collecting_rarely()
 def apply(
     config: Path,
     files: Sequence[str],
@@ -96,10 +97,16 @@ def apply(
         targets = _targets(paths, out, selected, {*_inputs(settings), *_inputs(reader_settings)})
         out.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".evsel-", dir=out) as scratch:
+            with beside(lambda: Reader(reader_settings, Path(scratch)).read(cores=cores), cores=cores):
+                _ = stored.models  # Their libraries take as long to import as millions of events to read.
             reader = Reader(reader_settings, Path(scratch))
             events = _scored(reader_settings, reader, stored, cores)
             found = {name: dict(_by_file(events, name, stored.use)) for name in reader_settings.files}
-            return [_write(reader, path, found, *targets[path], branches) for path in paths]
+
+            def write(path: str) -> Applied:
+                return _write(reader, path, found, *targets[path], branches)
+
+            return in_processes(write, paths, cores=cores)
     except SettingsError as error:
         raise EvselError(settings.origins.explain(error.problems)) from None
     except OSError as error:
@@ -141,18 +148,21 @@ def _targets(
 
 
 def _scored(settings: Settings, reader: Reader, results: Results, cores: int) -> Events:
+    from evsel.learn.fitting import reproducibly
+    from evsel.steps.calibrate import write_calibrated
+
     analysis, folder, rule = settings.analysis, reader.folder, results.fold_rule
     read = reader.read(cores=cores)
     sidecars = {name: read.get(name, []) for name in [*analysis.named("data"), *read]}
     catalogue = build_catalogue(analysis, sidecars, folder)
     catalogue = Catalogue({name: catalogue.samples[name] for name in settings.files})
-    beside = [folder / COLUMNS] if results.calibrations else []
-    events = Events(analysis, catalogue, folder, None, rule, beside)
+    calibrated = [folder / COLUMNS] if results.calibrations else []
+    events = Events(analysis, catalogue, folder, None, rule, calibrated)
     if rule is None:
         return events
-    if beside:
+    if calibrated:
         write_calibrated(
-            settings, Shelf(catalogue, folder), rule, results.calibrations, beside[0], cores=cores
+            settings, Shelf(catalogue, folder), rule, results.calibrations, calibrated[0], cores=cores
         )
     scores = {name: Scores(catalogue, folder / digest(name)) for name in results.models}
     with reproducibly():

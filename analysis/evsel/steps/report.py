@@ -1,8 +1,11 @@
 """Write what users read."""
 
 import shutil
+from contextlib import nullcontext
 
+from evsel.parallel import beside
 from evsel.records.result import Result
+from evsel.report.gallery import draw
 from evsel.report.headline import headline
 from evsel.report.publish import publish
 from evsel.steps.exports.contents import export_sections
@@ -14,7 +17,13 @@ from evsel.storage import atomically, load
 def run(plan: Plan, *, cores: int) -> None:
     """Replace the results folder's content with this plan's."""
     result = load(Result, plan.result)
-    exports = list(export_sections(plan, result))
+    has_models = cores > 1 and {"xgboost", "onnx"} & set(plan.analysis.export)
+    with (
+        beside(lambda: draw(result, plan.analysis, PLOTS, cores=1), cores=cores)
+        if has_models
+        else nullcontext()
+    ):
+        exports = list(export_sections(plan, result))
     # From here on the folder no longer shows any earlier plan.
     shutil.rmtree(plan.published.parent, ignore_errors=True)
     models = {name: folder / MODELS for name, folder in plan.classifiers.items()}

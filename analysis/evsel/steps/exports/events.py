@@ -26,7 +26,9 @@ def write_events(events: Events, use: str | None, folder: Path) -> None:
     for number, sample in enumerate(events.analysis.counted):
         if tables := list(tables_of(events, use, sample)):
             table = joined(tables).replace_schema_metadata(FORMAT)
-            pyarrow.parquet.write_table(table, folder / f"{number:04}_{safe_name(sample)}.parquet")
+            labels = [field.name for field in table.schema if pa.types.is_dictionary(field.type)]
+            path = folder / f"{number:04}_{safe_name(sample)}.parquet"
+            pyarrow.parquet.write_table(table, path, use_dictionary=labels)
 
 
 def tables_of(events: Events, use: str | None, sample: str) -> Iterator[Any]:
