@@ -59,6 +59,7 @@ def test_a_sampled_calibration_resolves_as_well_as_plain_xgboost():
     random = np.random.default_rng(0)
     energy, eta = 5 + random.exponential(50, 250_000), random.uniform(-2.5, 2.5, 250_000)
     x = np.c_[energy * (1 - 0.05 * eta**2) * random.normal(1, 0.02, len(eta)), eta].astype(np.float32)
+    x[np.abs(eta) < 0.15, 1] = np.nan  # The response there is unlike that at the lowest eta.
     weight = random.uniform(0.5, 1.5, 200_000)
     ours, plain = BoostedRegression(params=PARAMS, random_state=0), xgboost.XGBRegressor(**PARAMS, n_jobs=1)
     misses = [
@@ -67,6 +68,7 @@ def test_a_sampled_calibration_resolves_as_well_as_plain_xgboost():
     ]
     assert ours.notes_[-1].startswith("Row sampling")
     assert misses[0].std() < 1.02 * misses[1].std()
+    assert misses[0][eta[200_000:] < -2.49].mean() == pytest.approx(0, abs=3)
     assert misses[0].mean() == pytest.approx(0, abs=0.1)
 
 

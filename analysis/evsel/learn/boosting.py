@@ -18,7 +18,7 @@ from evsel.arrays import Array, Floats
 from evsel.learn import sampling
 from evsel.learn.contract import held_back
 from evsel.learn.dense import dense_rows, with_missing_lowest
-from evsel.learn.ensemble import Document, TreeEnsemble, joined, model_of, trees_of
+from evsel.learn.ensemble import Document, TreeEnsemble, document_of, joined, model_of, trees_of
 from evsel.learn.trees import Tree, TreeSum
 from evsel.learn.turns import Turns
 from evsel.stats.metrics import effective_size
@@ -83,8 +83,8 @@ class Boosting(TreeEnsemble):
         self.notes_.append(
             f"Row sampling: each tree was grown on up to about {max(sizes) / len(weight):.0%} of the "
             f"training events, drawn by their gradient and reweighted, with {params['max_bin']} bins a "
-            "feature and missing values as the lowest. `row_sampling: false` under `params` trains plain "
-            "XGBoost on all events."
+            f"feature{' and missing values as the lowest' * (y.dtype == bool)}. `row_sampling: false` under "
+            "`params` trains plain XGBoost on all events."
         )
         return joined(documents)
 
@@ -174,7 +174,8 @@ def _boost_on_samples(
 ) -> Iterator[tuple[Document, int]]:
     """Give the model of each stage, and the number of events that it was grown on.
 
-    `y` is whether each event is signal, or a calibration's target.
+    `y` is whether each event is signal, or a calibration's target. There a missing value must not share a bin
+    with the lowest ones, which would get its prediction.
     """
     random, is_class = np.random.default_rng(params["seed"]), y.dtype == bool
     params = {"base_score": float(np.average(y, weights=weight.astype(np.float64))), **params}
@@ -195,7 +196,7 @@ def _boost_on_samples(
                 chance, sampling.by_similarity(x, y if is_class else y > margin, trees), random
             )
             matrix = xgboost.QuantileDMatrix(
-                dense_rows(x, rows),
+                dense_rows(x, rows) if is_class else x.take(rows, axis=1).T,
                 y[rows],
                 weight=weight[rows] / chance[rows],
                 base_margin=margin[rows],
@@ -207,7 +208,7 @@ def _boost_on_samples(
         booster = xgboost.Booster(_native(params) | {"seed": int(random.integers(2**31))}, [matrix])
         _boost(booster, matrix, rounds, turns)
         with turns:
-            document = with_missing_lowest(booster)
+            document = with_missing_lowest(booster) if is_class else document_of(booster)
             trees = trees_of(document)
             if rounds.stop < params["n_estimators"]:
                 TreeSum.of(trees, len(x)).add_to(margin, x)
