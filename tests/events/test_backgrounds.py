@@ -248,6 +248,32 @@ def test_failed_closure_of_the_score_covers_the_bias_in_each_bin(study):
     assert abs(found.signal_strength) < 2 * math.hypot(found.statistical, found.systematic)
 
 
+@pytest.mark.parametrize("in_d", [100, 0])
+def test_thin_estimate_has_the_non_closure_that_the_data_show(study, in_d):
+    """The ratio is 300/5000. It predicts 6 events at x = 1 in c, or none, and there are 60."""
+    counts = [480, 120, 9800, 200, 240, 60, 5000 - in_d, in_d]
+    k, x = np.divmod(np.repeat(np.arange(8), counts), 2)
+    samples = {
+        "data": sample("data", study.table("d.parquet", k=k, x=x)),
+        "sig": sample("signal", study.table("s.parquet", k=np.zeros(500), x=np.ones(500)), **{"yield": 20}),
+        "qcd": {"role": "background", "from_regions": {"signal": "b"}, "factor": {"ratio": ["c", "d"]}},
+    }
+    regions = {name: f"k == {n}" for n, name in enumerate(["signal", "b", "c", "d"])}
+    result = study.run(
+        samples=samples,
+        regions=regions,
+        features=["x"],
+        classifiers=LOGISTIC,
+        cut={"criterion": "threshold", "value": 0.5},
+        blind="none",
+    )
+    (effect,) = [each for each in result.ranking if each.name == "non-closure of qcd"]
+    # An estimate of none counts as one event of its source.
+    assert effect.background_up == pytest.approx(54 / 6 if in_d else 60 / 0.06)
+    # The 120 data events, over an estimate of 12, are no evidence of a signal.
+    assert result.measurement.significance < 1.1
+
+
 def test_fake_rates_predict_the_tight_events(study):
     """Fakes are tight with a chance f(pt), so a loose one stands for f / (1 - f) tight ones."""
     rng = np.random.default_rng(1)

@@ -143,8 +143,11 @@ def peaked(study, in_control, strength=1):
 def test_measurement_allows_for_signal_in_the_region(study, strength):
     result = study.run(**peaked(study, 400, strength))
     # The share of x = 1 is (2000 + 400 mu) / (20,000 + 400 mu), so its 2000 events rise by 360 mu.
-    assert result.backgrounds.leak == pytest.approx(360, rel=0.1)
-    assert result.measurement.signal_strength == pytest.approx(strength, abs=0.06)
+    # Half of that is corrected, which leaves 1640 mu events for a template of 1820 +- 180.
+    assert result.backgrounds.leak == pytest.approx(180, rel=0.1)
+    assert result.measurement.signal_strength == pytest.approx(strength * 1640 / 1820, abs=0.06)
+    (doubt,) = [each for each in result.inference.parameters if each.name == "signal absorbed by reweighting"]
+    assert abs(doubt.impact) == pytest.approx(strength * 1640 / 1820 * 180 / 1820, rel=0.15, abs=0.005)
 
 
 def test_region_with_much_signal_is_refused(study):

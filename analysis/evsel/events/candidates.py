@@ -3,40 +3,43 @@
 from __future__ import annotations
 
 import functools
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable
+from itertools import accumulate
 
 import numpy as np
 
 from evsel.arrays import Integers
 from evsel.config.analysis import Analysis
 from evsel.events import columns
-from evsel.events.catalogue import Catalogue
+from evsel.events.catalogue import Catalogue, content_of
 from evsel.events.tables import Table
 from evsel.stats.candidates import has_repeats
 
 
 class Candidates:
-    """Samples that part a file by `where` share its events. Those that take the same rows do not."""
+    """Samples that read the same file share its events, whichever rows each takes."""
 
     def __init__(self, analysis: Analysis, catalogue: Catalogue, table: Callable[[str], Table]) -> None:
         self._analysis, self._catalogue, self._table = analysis, catalogue, table
 
     @functools.cached_property
     def samples(self) -> set[str]:
-        """The counted samples that hold any. Blinded rows are among those looked at."""
-        pieces: dict[int, list[tuple[str, Integers]]] = defaultdict(list)
+        """The samples in whose files an event has several rows, or a row has several samples.
+
+        Blinded rows are among those looked at, so this may spare a search but must decide no number.
+        """
+        readers: dict[int, list[tuple[str, slice]]] = defaultdict(list)
         for name, sources in self._sources.items():
-            if name in self._analysis.counted and self._analysis.ids_of(name):
-                files = self._catalogue.samples[name].files
-                ends = np.cumsum([sum(piece.n_rows for piece in file.pieces) for file in files])
-                keys = np.split(self._table(name).column(columns.KEY), ends[:-1])
-                for source, own in zip(sources.tolist(), keys, strict=True):
-                    pieces[source] += [(name, own)] * bool(len(own))
+            sizes = [sum(piece.n_rows for piece in f.pieces) for f in self._catalogue.samples[name].files]
+            for source, size, end in zip(sources.tolist(), sizes, accumulate(sizes), strict=True):
+                if size and name in self._analysis.counted:
+                    readers[source].append((name, slice(end - size, end)))
         return {
             name
-            for shared in pieces.values()
-            if shared and has_repeats(np.concatenate([keys for _, keys in shared]))
+            for shared in readers.values()
+            if (len(shared) > 1 or self._analysis.ids_of(shared[0][0]))
+            and has_repeats(np.concatenate([self._table(n).column(columns.KEY)[rows] for n, rows in shared]))
             for name, _ in shared
         }
 
@@ -50,13 +53,9 @@ class Candidates:
     def _sources(self) -> dict[str, Integers]:
         """For each file of each sample, the number of the set of events that it holds."""
         numbers: dict[object, int] = {}
-        uses: Counter[object] = Counter()
         sources: dict[str, Integers] = {}
         for name, tables in self._catalogue.samples.items():
-            sample, own = self._analysis.samples[name], []
-            for file in tables.files:
-                content = file.identity, file.tree, sample.role == "data", sample.era, sample.is_counted
-                uses[content, sample.where] += 1
-                own.append(numbers.setdefault((content, uses[content, sample.where]), len(numbers)))
-            sources[name] = np.array(own, np.uint64)
+            sample = self._analysis.samples[name]
+            contents = [(content_of(file), sample.role == "data", sample.is_counted) for file in tables.files]
+            sources[name] = np.array([numbers.setdefault(each, len(numbers)) for each in contents], np.uint64)
         return sources

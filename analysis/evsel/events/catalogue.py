@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from evsel.arrays import Floats, Integers
+from evsel.arrays import Floats, Integers, Mask
 from evsel.config.analysis import Analysis
 from evsel.errors import Problem, SettingsError
 from evsel.events import columns
@@ -22,7 +22,7 @@ class SampleTables:
 
     files: list[Sidecar]
     copies: list[int]
-    """The rows that repeat an event of an earlier file."""
+    """The rows that repeat an event of an earlier file, or an entry that an earlier sample has."""
     copies_by_stage: dict[int, int]
     """All copies, preselected or not, by their code in `columns.STAGE`."""
 
@@ -85,6 +85,11 @@ def build_catalogue(analysis: Analysis, sidecars: dict[str, list[Sidecar]], fold
     return Catalogue(samples)
 
 
+def content_of(file: Sidecar) -> tuple[str, str, int]:
+    """What is the same wherever samples read the same entries."""
+    return file.identity, file.tree, file.n_entries
+
+
 def _scaled(file: Sidecar) -> Sidecar:
     """The sums of a trial, as estimates for the whole file."""
     return replace(
@@ -134,22 +139,27 @@ def _mark_copies(
             ("event_id",), "all data samples need ids of the same parts, to find shared events"
         )
     suspects = [np.flatnonzero(_is_among(ledger.column(columns.KEY), repeated)) for ledger in ledgers]
-    parts = [columns.identifier(number) for number in range(lengths.pop())]
+
+    def column(name: str) -> Integers:
+        return np.concatenate([each.column(name)[rows] for each, rows in zip(ledgers, suspects, strict=True)])
+
     ids = [
         np.concatenate(
             [each.column(part)[rows].view(np.uint64) for each, rows in zip(ledgers, suspects, strict=True)]
         )
-        for part in parts
+        for part in map(columns.identifier, range(lengths.pop()))
     ]
     owner = np.repeat(np.arange(len(data)), [len(rows) for rows in suspects])
-    kept = _first_row(ids, owner)
-    is_copy = owner != owner[kept]
-    stages = [each.column(columns.STAGE)[rows] for each, rows in zip(ledgers, suspects, strict=True)]
-    _refuse_lost(analysis, [name for name, _ in data], owner, kept, np.concatenate(stages))
+    numbers = {content_of(file): number for number, (_, file) in enumerate(data)}
+    source = np.array([numbers[content_of(file)] for _, file in data])[owner]
+    kept, stages = _first_row(ids, owner), column(columns.STAGE)
+    # Other entries of the file that is kept are candidates, whichever sample takes them.
+    is_copy = (source != source[kept]) | (owner != owner[_first_row([source, column(columns.ENTRY)], owner)])
+    _refuse_lost(analysis, [name for name, _ in data], owner, kept, is_copy, stages)
     for number, (name, file) in enumerate(data):
         rows, sample = suspects[number][is_copy[owner == number]], samples[name]
         sample.copies_by_stage.update(
-            Counter(sample.copies_by_stage) + Counter(stages[number][is_copy[owner == number]].tolist())
+            Counter(sample.copies_by_stage) + Counter(stages[is_copy & (owner == number)].tolist())
         )
         earlier = sum(
             piece.n_rows for other in sample.files[: sample.files.index(file)] for piece in other.pieces
@@ -160,11 +170,11 @@ def _mark_copies(
 
 
 def _refuse_lost(
-    analysis: Analysis, names: list[str], owner: Integers, kept: Integers, stage: Integers
+    analysis: Analysis, names: list[str], owner: Integers, kept: Integers, is_copy: Mask, stage: Integers
 ) -> None:
     """With a trigger of each sample's own, the copy that is kept can fail where a removed one passes."""
     passes = stage >= 2 * len(analysis.cut_names)
-    lost = passes & (owner != owner[kept]) & ~np.isin(kept, kept[passes & (owner == owner[kept])])
+    lost = passes & is_copy & ~np.isin(kept, kept[passes & ~is_copy])
     for first, later in np.unique([owner[kept][lost], owner[lost]], axis=1).T:
         if analysis.samples[names[first]].define != analysis.samples[names[later]].define:
             raise SettingsError.at(
@@ -183,7 +193,7 @@ def _is_among(keys: Integers, wanted: Integers) -> Integers:
 
 
 def _first_row(ids: list[Integers], owner: Integers) -> Integers:
-    """For each row, the first row with its id. Rows of one file that share an id are candidates."""
+    """For each row, the row of the earliest owner that has the same id."""
     order = np.lexsort([owner, *ids])
     starts = np.ones(len(order), bool)
     starts[1:] = np.any([part[order][1:] != part[order][:-1] for part in ids], axis=0)

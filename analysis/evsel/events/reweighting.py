@@ -13,6 +13,14 @@ from evsel.events.view import Part, View
 if TYPE_CHECKING:
     from evsel.events.views import Events
 
+SIGNAL_ABSORBED = Variation(" signal absorbed by reweighting")
+"""Adds once more what the reweightings take up of a unit of signal strength: that is its uncertainty.
+
+It is proportional to the signal strength, so it acts on the signal's template and is not in
+`Events.variations`.
+"""
+_STRENGTHS: dict[Variation | None, float] = {TRACE: TRACE_STRENGTH, SIGNAL_ABSORBED: 1.0}
+
 
 def undone(name: str) -> Variation:
     """Leaves a reweighting out."""
@@ -30,8 +38,9 @@ def reweighted(events: Events, part: Part) -> Part:
     for name, factors in events.reweightings.items():
         if part.variation != undone(name) and part.sample in reweighted_by(events.analysis, name):
             weight = weight * factors.of(part.sample, part.variation)[part.rows]
-            if part.variation == TRACE and name in events.absorptions:
-                weight = weight * (1 + TRACE_STRENGTH * events.absorptions[name](View(events, (part,))))
+            if part.variation in _STRENGTHS and name in events.absorptions:
+                share = events.absorptions[name](View(events, (part,)))
+                weight = weight * (1 + _STRENGTHS[part.variation] * share)
     return Part(part.sample, part.variation, part.rows, weight)
 
 

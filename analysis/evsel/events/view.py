@@ -12,8 +12,9 @@ import numpy as np
 from evsel.arrays import Array, Floats, Integers, Mask
 from evsel.events import columns
 from evsel.events.decisions import decide, first_met
+from evsel.events.hashing import event_keys
 from evsel.events.recipe import Variation
-from evsel.stats.candidates import by_event, count_pairs, pairs_in_bins
+from evsel.stats.candidates import by_event, count_pairs, covariance_of_bins, has_repeats, inflation
 
 if TYPE_CHECKING:
     from evsel.events.views import Events
@@ -50,11 +51,19 @@ class View:
 
     @functools.cached_property
     def event(self) -> Integers | None:
-        """The number of each row's event, from 0; None unless some rows are candidates of the same one."""
-        if self.events.candidates.samples.isdisjoint(part.sample for part in self.parts):
+        """The number of each row's event, from 0; None unless an event has several rows, or one twice."""
+        names = [part.sample for part in self.parts if len(part.rows)]
+        if len(set(names)) == len(names) and self.events.candidates.samples.isdisjoint(names):
             return None
-        distinct, numbers = np.unique(self.ids(), return_inverse=True)
-        return numbers if len(distinct) < len(numbers) else None
+        ids = self.ids()
+        return np.unique(ids, return_inverse=True)[1] if has_repeats(ids) else None
+
+    @functools.cached_property
+    def is_candidate(self) -> Mask:
+        """False for a row without weight, and for one that the view holds already."""
+        rows = np.flatnonzero(self.weight)
+        keys = event_keys([self.ids(), self.column(columns.ENTRY, np.int64).astype(np.uint64)])
+        return np.bincount(rows[np.unique(keys[rows], return_index=True)[1]], minlength=len(self)) > 0
 
     @property
     def event_weight(self) -> Floats:
@@ -69,20 +78,19 @@ class View:
     @property
     def inflation(self) -> float:
         """`variance`, over what it would be if all rows were independent."""
-        squares = 0.0 if self.event is None else float(np.square(self.weight).sum())
-        return self.variance / squares if squares else 1.0
+        return inflation(self.weight, self.event)
 
-    @property
-    def count_pairs(self) -> float:
-        """What candidates add to the Poisson variance of the count that these rows predict."""
-        return count_pairs(self.weight, self.event)
+    def count_pairs(self, value: Floats | float = 1.0) -> float:
+        """What candidates add to the variance of the count that these rows predict, or of a sum of values."""
+        return 0.0 if self.event is None else count_pairs(self.weight, self.event, self.is_candidate, value)
 
     def histogram(self, bins: Integers, n_bins: int) -> Floats:
         """The sum of the weights in each bin, and its variance, given the bin of each row."""
-        sums = np.array([np.bincount(bins, w, n_bins) for w in (self.weight, np.square(self.weight))], float)
-        if (pairs := pairs_in_bins(self.weight, self.event, bins, n_bins)) is not None:
-            sums[1] = np.maximum(sums[1] + pairs.diagonal(), 0)
-        return sums
+        if self.event is None:
+            variance = np.bincount(bins, np.square(self.weight), n_bins)
+        else:
+            variance = covariance_of_bins(self.weight, self.event, bins, n_bins).diagonal()
+        return np.array([np.bincount(bins, self.weight, n_bins), variance], float)
 
     def ids(self) -> Integers:
         """A number that the candidates of one event share, in every view."""

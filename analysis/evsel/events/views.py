@@ -172,6 +172,15 @@ class Events:
                 count -= int(np.count_nonzero(codes == columns.PASSES))
         return count
 
+    def with_candidates(self) -> list[str]:
+        """The samples of which a visible row shares its event with another row, of any sample."""
+        names, found = [name for name in self.analysis.counted if name in self.catalogue.samples], set()
+        for region in self.analysis.all_regions:
+            if (view := self.together(names, region)).event is not None:
+                shares = (np.bincount(view.event, view.is_candidate)[view.event] > 1) & (view.weight != 0)
+                found |= {part.sample for part in view.where(shares).parts if len(part.rows)}
+        return [name for name in names if name in found]
+
     def _assign_folds(self, sample: str) -> Integers:
         assert self.fold_rule is not None
         return self.fold_rule.assign(sample, self.table(sample))

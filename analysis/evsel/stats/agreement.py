@@ -15,6 +15,8 @@ from evsel.records.validation import Comparison, Verdict
 SIGNIFICANCE = 0.05
 _THIN = 10.0
 """A bin needs this many expected events, and as many effective simulated ones."""
+_NO_VARIANCE = 1e-10
+"""An eigenvalue of a correlation matrix that is rounding alone."""
 
 Outcome = tuple[float, str]
 """A p-value, and the size of the effect in words."""
@@ -31,7 +33,7 @@ class Binned:
     shifts: Floats
     """One row for each variation; the sum of their outer products is the systematic covariance."""
     pairs: Floats | None = None
-    """What candidates of one event add to the covariance of the prediction's statistics."""
+    """What rows of one event add to `variance`, to give the covariance of the prediction's statistics."""
     data_pairs: Floats | None = None
     """The same for the data."""
 
@@ -131,7 +133,8 @@ def compare_shape(binned: Binned, inner_edges: Floats) -> Outcome | None:
     """Pearson's chi-squared with a free normalisation; None if fewer than two bins are thick enough.
 
     The covariance holds the variance of the data, the prediction's statistics and the
-    systematics. A bin after that of the last edge holds the events without a value.
+    systematics. A bin after that of the last edge holds the events without a value. Bins that
+    every event fills alike, such as those of its two legs' charges, make one degree of freedom.
     """
     if binned.prediction.sum() <= 0:
         return None
@@ -142,14 +145,20 @@ def compare_shape(binned: Binned, inner_edges: Floats) -> Outcome | None:
     bins = scaled.merged(starts)
     covariance = bins.data_covariance + bins.covariance + bins.shifts.T @ bins.shifts
     vectors = np.stack([bins.data - bins.prediction, bins.prediction])
-    products = vectors @ np.linalg.solve(covariance, vectors.T)
+    errors = np.sqrt(np.diag(covariance))
+    values, directions = np.linalg.eigh(covariance / np.outer(errors, errors))
+    varies = values > _NO_VARIANCE
+    if (rank := np.count_nonzero(varies)) < 2:
+        return None
+    whitened = (vectors / errors) @ directions[:, varies] / np.sqrt(values[varies])
+    products = whitened @ whitened.T
     chi2 = max(products[0, 0] - products[0, 1] ** 2 / products[1, 1], 0.0)
-    worst = int(np.argmax(np.abs(vectors[0]) / np.sqrt(np.diag(covariance))))
+    worst = int(np.argmax(np.abs(vectors[0]) / errors))
     variance = float(bins.statistical_variance[worst] + bins.systematic_variance[worst])
     unit = float(bins.dispersion[worst])
     ratio = _ratio_in_words(bins.data[worst] / unit, bins.prediction[worst] / unit, variance / unit**2)
     place = _range_in_words(inner_edges, starts[worst], [*starts, len(binned.data)][worst + 1])
-    return float(chdtrc(len(starts) - 1, chi2)), f"{ratio} {place}, at equal totals"
+    return float(chdtrc(rank - 1, chi2)), f"{ratio} {place}, at equal totals"
 
 
 def judge(comparisons: Sequence[Comparison], *, has_few_events: bool) -> tuple[Verdict, float | None]:

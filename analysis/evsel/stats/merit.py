@@ -147,11 +147,14 @@ def in_quadrature(figures: Sequence[Numbers], settings: CutSettings) -> Numbers:
     return sensitivity(np.sqrt(total), settings)
 
 
-def dilution(channels: Sequence[Counts], shifts: Floats, settings: CutSettings) -> float:
+def dilution(
+    channels: Sequence[Counts], shifts: Floats, settings: CutSettings, overlap: float = 1.0
+) -> float:
     """The factor by which systematics worsen the channels' combined figure, in the Gaussian limit.
 
     It is the ratio of the generalised least-squares errors of the signal strength. The sum of the outer
-    products of the rows of `shifts` is the channels' systematic covariance.
+    products of the rows of `shifts` is the channels' systematic covariance. Events that the channels share
+    raise all statistical variances by the factor `overlap`.
     """
     signal = np.array([counts.signal for counts in channels])
     variance = np.array(
@@ -162,8 +165,9 @@ def dilution(channels: Sequence[Counts], shifts: Floats, settings: CutSettings) 
     )
     if settings.merit.signal_fluctuates:
         variance += [max(c.signal, 0) + max(c.signal_pairs, 0) + c.signal_variance for c in channels]
+    statistical = np.diag(overlap * variance + 1e-300)
     alone, together = (
-        signal @ np.linalg.solve(np.diag(variance + 1e-300) + part, signal) for part in (0, shifts.T @ shifts)
+        signal @ np.linalg.solve(statistical + part, signal) for part in (0, shifts.T @ shifts)
     )
     return float(sensitivity(np.sqrt(together / alone), settings)) if alone > 0 else 1.0
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from evsel.arrays import Floats, Integers
+from evsel.arrays import Floats, Integers, Mask
 from evsel.stats.binning import bin_numbers
 from evsel.stats.candidates import by_event, earlier_in_event
 from evsel.stats.merit import Counts
@@ -26,6 +26,8 @@ class Scored:
     """Rising numbers that the same events have under a variation; None for independent ones."""
     event: Integers | None = None
     """A number that the candidates of one event share; None in all samples if there are none."""
+    is_candidate: Mask | None = None
+    """As in `stats.candidates`; None in all samples if each row is one."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,8 @@ class Ranked:
         self.shape = (len(samples), n_folds)
         ids = [sample.event for sample in samples if sample.event is not None]
         self.event = np.concatenate(ids)[self.order] if ids else None
+        marks = [sample.is_candidate for sample in samples if sample.is_candidate is not None]
+        self.is_candidate = np.concatenate(marks)[self.order] if marks else np.broadcast_to(True, len(score))
 
     def n_above(self, thresholds: Floats) -> Integers:
         """How many events pass each of some falling thresholds."""
@@ -85,9 +89,11 @@ class Ranked:
         """For the first rows: the variance of their summed `weight`, and their `count_pairs`."""
         if self.event is None:
             return running(weight * weight, n_above), 0.0
-        earlier, number = earlier_in_event(weight, self.event)
+        earlier, number = earlier_in_event(np.array([weight, self.is_candidate]), self.event)
         variance = running(weight * (weight + 2 * earlier), n_above)
-        return np.maximum(variance, 0), running(earlier + weight * number, n_above)
+        # An event of n candidates with the summed weight W has W (n - 1), and each row adds its step in that.
+        steps = earlier * self.is_candidate + weight * (number + self.is_candidate - 1)
+        return np.maximum(variance, 0), running(steps, n_above)
 
 
 def _by_falling_score(score: Floats) -> Integers:

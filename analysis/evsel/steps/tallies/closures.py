@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
@@ -16,6 +17,7 @@ from evsel.events.views import Events
 from evsel.records.backgrounds import Closure
 from evsel.records.validation import RegionResult
 from evsel.stats.agreement import is_thin
+from evsel.stats.scan import guard_of
 from evsel.steps.tallies.region import Region
 from evsel.steps.tallies.validation import close
 
@@ -76,20 +78,25 @@ def _is_covered(events: Events, test: Closure) -> bool:
 
 
 def _misses(region: Region, sample: str) -> PerRow:
-    """Data less the prediction over a sample's estimate, for each row's channel; at most 1 either way.
+    """Data less the prediction over a sample's estimate, for each row's channel; at least -1.
 
-    A channel that is too thin to tell takes that of all channels or, if those are too, that before the cut.
+    A thin channel takes that of all channels where that is larger, and those together that before the cut.
     """
+    before = replace(region, classifier=None)
+    guard = guard_of([before.view([sample]).event_weight])
 
-    def miss(part: Region, otherwise: float) -> float:
+    def miss(part: Region, wider: float) -> float:
         own = part.view([sample])
-        if is_thin(estimate := float(own.weight.sum()), own.variance):
-            return otherwise
-        return float((part.data().weight.sum() - part.view(part.predicted).weight.sum()) / estimate)
+        estimate = float(own.weight.sum())
+        missed = float(part.data().weight.sum() - part.view(part.predicted).weight.sum())
+        # An estimate can vanish by chance, so it counts as at least its error, with one more event.
+        size = max(estimate, math.sqrt(own.variance + guard))
+        share = max(missed / size, -1.0) if size else wider
+        return max(wider, share, key=abs) if is_thin(estimate, own.variance) else share
 
-    whole = miss(region, miss(replace(region, classifier=None), 1.0))
+    whole = miss(region, miss(before, 1.0))
     # The last is for the rows that fail the cut.
-    misses = np.clip([*(miss(part, whole) for part in region.channels().values()), 0.0], -1, 1)
+    misses = np.array([*(miss(part, whole) for part in region.channels().values()), 0.0])
 
     def of(view: View) -> Floats:
         return np.asarray(misses[region.channel_of(view)])

@@ -10,7 +10,6 @@ import numpy as np
 
 from evsel.arrays import Mask
 from evsel.config.analysis import SIGNAL_REGION, Analysis
-from evsel.events import columns
 from evsel.events.view import View
 from evsel.events.views import Events
 from evsel.records.comparison import Pair
@@ -40,7 +39,7 @@ def compare(events: Events, classifiers: Mapping[str, ClassifierResult]) -> list
     analysis, signals = events.analysis, events.analysis.named("signal")
     view = events.together([*signals, *analysis.named("background")], SIGNAL_REGION)
     is_signal = np.arange(len(view)) < len(events.together(signals, SIGNAL_REGION))
-    bootstrap = Bootstrap(len(view), view.column(columns.KEY, np.uint64), seed=analysis.seed)
+    bootstrap = Bootstrap(len(view), view.ids(), seed=analysis.seed)
     aucs = {name: bootstrap.auc(view.score(name), is_signal, view.weight) for name in classifiers}
     merits = {
         name: _merit(view, is_signal, name, result.selected.figure_of_merit, bootstrap)

@@ -74,8 +74,13 @@ def _scan(region: Region, classifier: str) -> Scan:
 
 def _samples(region: Region, classifier: str, role: Role) -> list[Scored]:
     views = [region.view([name]) for name in region.events.analysis.named(role)]
-    is_plain = View(region.events, tuple(part for view in views for part in view.parts)).event is None
-    return [replace(_scored(view, classifier), event=None if is_plain else view.ids()) for view in views]
+    samples = [_scored(view, classifier) for view in views]
+    joined = View(region.events, tuple(part for view in views for part in view.parts))
+    if joined.event is None:
+        return samples
+    ends = np.cumsum([len(view) for view in views[:-1]], dtype=int)
+    pieces = zip(samples, np.split(joined.event, ends), np.split(joined.is_candidate, ends), strict=True)
+    return [replace(sample, event=event, is_candidate=marks) for sample, event, marks in pieces]
 
 
 def _scored(view: View, classifier: str) -> Scored:

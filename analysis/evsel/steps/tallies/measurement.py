@@ -16,12 +16,13 @@ from evsel.config.analysis import Analysis
 from evsel.events.derived import SIGNAL_INJECTED, has_leak
 from evsel.events.normalisation import signal_totals
 from evsel.events.recipe import Variation
+from evsel.events.reweighting import SIGNAL_ABSORBED
 from evsel.events.variations import uncertainties
 from evsel.events.view import View
 from evsel.parallel import forked_pool
 from evsel.records.measurement import Inference
 from evsel.stats.binning import bin_numbers, plot_edges
-from evsel.stats.candidates import by_event, count_pairs
+from evsel.stats.candidates import inflation
 from evsel.stats.scan import guard_of
 from evsel.stats.templates import Channel, Templates, merged
 from evsel.steps.tallies.distributions import distributions
@@ -118,11 +119,13 @@ def _templates(region: Region) -> Templates:
     has_data = bool(analysis.named("data")) and analysis.blinding == "none" and not analysis.max_events
     observed = analysis.named("data") if has_data else []
     dispersion, data_dispersion = 1.0, None
-    if events.candidates.samples:
+    if any(events.together(names, region.name).event is not None for names in (region.predicted, observed)):
         signal, background = (np.maximum(sums[:, role].sum(axis=1), 0) for role in (is_signal, ~is_signal))
         purity = (signal / np.maximum(signal + background, 1e-300)).ravel()
         for role, own in ((analysis.named("signal"), is_signal), (analysis.named("background"), ~is_signal)):
-            variances[:, own] *= _inflation(*cells(role), purity)
+            # The fit weighs each row by its bin's purity, so this holds the correlations between bins too.
+            view, cell = cells(role)
+            variances[:, own] *= inflation(view.weight * purity[cell], view.event)
         dispersion, data_dispersion = _dispersions(
             cells(region.predicted), cells(analysis.named("background")), cells(observed), purity
         )
@@ -131,10 +134,19 @@ def _templates(region: Region) -> Templates:
         for uncertainty in uncertainties(events)
         for name, sides in uncertainty.nuisances(lambda variation: fill(groups, variation) - sums).items()
     }
+
+    def gain(variation: Variation) -> Floats:
+        """What a variation adds to the background."""
+        return np.asarray((fill(groups, variation) - sums)[:, ~is_signal].sum(axis=1))
+
+    if events.absorptions and (total := sums[:, is_signal].sum()) > 0:
+        doubt = gain(SIGNAL_ABSORBED)[:, None] * (sums.sum(axis=(0, 2)) * is_signal / total)[:, None]
+        shifts[SIGNAL_ABSORBED.systematic] = -doubt, doubt
     varied = np.reshape(list(shifts.values()), (len(shifts), 2, *sums.shape))
     if has_leak(analysis):
-        leak = (fill(groups, SIGNAL_INJECTED) - sums)[:, ~is_signal].sum(axis=1)
-        _subtract_leak(leak, sums, varied, np.flatnonzero(is_signal).tolist())
+        # The doubt about the leak is no systematic of the signal, so it does not move the leak once more.
+        moving = varied[: len(shifts) - (SIGNAL_ABSORBED.systematic in shifts)]
+        _subtract_leak(gain(SIGNAL_INJECTED), sums, moving, np.flatnonzero(is_signal).tolist())
     data = fill([observed])[:, 0]
     return Templates(
         channels=[
@@ -164,24 +176,14 @@ def _cells(region: Region, view: View, edges: Floats) -> Cells:
     return view.where(cell >= 0), cell[cell >= 0]
 
 
-def _inflation(view: View, cell: Integers, purity: Floats) -> float:
-    """The factor by which candidates raise the variance of a template, as the signal strength feels it.
-
-    The fit weighs each row by the purity of its bin, so this holds the correlations between bins too.
-    """
-    weight = view.weight * purity[cell]
-    squares = np.square(weight).sum()
-    return float(np.square(by_event(weight, view.event)).sum() / squares) if squares else 1.0
-
-
 def _dispersions(predicted: Cells, background: Cells, data: Cells, purity: Floats) -> tuple[float, float]:
-    """As `_inflation`, for the variance of the data: as predicted, and with a look at the data.
+    """The factor by which candidates raise the data's variance: as predicted, and with a look at the data.
 
     Limits and the significance rest on the variance without signal, so that counts if it is the larger.
     """
     poisson, pairs = np.transpose(
         [
-            ((view.weight * purity[cell] ** 2).sum(), count_pairs(view.weight, view.event, purity[cell]))
+            ((view.weight * purity[cell] ** 2).sum(), view.count_pairs(purity[cell]))
             for view, cell in (predicted, background, data)
         ]
     )

@@ -16,7 +16,7 @@ from evsel.events.views import Events
 from evsel.records.counts import Stage, Yield, Yields
 from evsel.stats.agreement import Binned
 from evsel.stats.binning import bin_numbers
-from evsel.stats.candidates import pairs_in_bins
+from evsel.stats.candidates import covariance_of_bins
 from evsel.stats.intervals import yield_of
 
 
@@ -167,10 +167,10 @@ class Region:
         }
         varied = {v: _sums(self.view(self.predicted, v), axes) for v in self.events.variations}
         filled, scale, seen = [], self.data_scale(), self.data()
-        pairs = self._pairs(axes)
-        data_pairs: list[Floats | None] = [None] * len(axes)
-        if seen.event is not None:
-            data_pairs = [pairs_in_bins(seen.weight, seen.event, *bins) for bins in _bins(seen, axes)]
+        # Most regions have no candidates, and are spared one more view after the cut.
+        whole = self.events.together(self.predicted, self.name)
+        covariances = _covariances(whole if whole.event is None else self.view(self.predicted), axes)
+        data_covariances = _covariances(seen, axes)
         for number, data in enumerate(_sums(seen, axes)):
             samples = {name: histograms[number] for name, histograms in by_sample.items()}
             total, variance = sum((samples[name] for name in self.predicted), np.zeros((2, len(data))))
@@ -178,22 +178,20 @@ class Region:
             shifts = np.array(
                 [row for each in uncertainties(self.events) for row in each.rows(moved.__getitem__)]
             )
-            variance, between = pairs[number] or (variance, None)
-            binned = Binned(data, total, variance, shifts.reshape(-1, len(data)), between, data_pairs[number])
+            pairs = (
+                None if each is None else each - np.diag(own)
+                for each, own in ((covariances[number], variance), (data_covariances[number], data * scale))
+            )
+            binned = Binned(data, total, variance, shifts.reshape(-1, len(data)), *pairs)
             filled.append(Filled(binned, samples, scale))
         return filled
 
-    def _pairs(self, axes: Sequence[Axis]) -> list[tuple[Floats, Floats | None] | None]:
-        """If the prediction has candidates: its sums of squared weights, and what the candidates add."""
-        if not self.events.candidates.samples or (view := self.view(self.predicted)).event is None:
-            return [None] * len(axes)
-        return [
-            (
-                np.bincount(bins, view.weight**2, size).astype(float),
-                pairs_in_bins(view.weight, view.event, bins, size),
-            )
-            for bins, size in _bins(view, axes)
-        ]
+
+def _covariances(view: View, axes: Sequence[Axis]) -> list[Floats | None]:
+    """Of the histogram along each axis; None where the rows are independent."""
+    if view.event is None:
+        return [None] * len(axes)
+    return [covariance_of_bins(view.weight, view.event, *bins) for bins in _bins(view, axes)]
 
 
 def _bins(view: View, axes: Sequence[Axis]) -> Iterator[tuple[Integers, int]]:

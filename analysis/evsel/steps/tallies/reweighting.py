@@ -17,8 +17,10 @@ from evsel.steps.tallies.region import Region
 
 _PROBE = 0.25
 """The signal that is added to find its effect, as a share of the reweighted samples."""
+_FOLLOWED = 0.5
+"""The fit follows none of a signal that the noise hides, and all of a strong one: so a half, ± a half."""
 _MOST_ABSORBED = 0.2
-"""Of the selected signal. The fit follows a signal only in part, so a larger correction would be a guess."""
+"""Of the selected signal. If the fit could take up more, the correction would be a guess."""
 
 
 def known_signals(analysis: Analysis) -> list[str]:
@@ -36,7 +38,8 @@ def set_absorptions(after: Region) -> None:
         if not (backgrounds and (absorption := _absorption(events, name, signals))):
             continue
         selected, signal = after.view(backgrounds), after.view(signals).weight.sum()
-        if signal > 0 and abs(share := selected.weight @ absorption(selected) / signal) > _MOST_ABSORBED:
+        most = selected.weight @ absorption(selected) / _FOLLOWED
+        if signal > 0 and abs(share := most / signal) > _MOST_ABSORBED:
             message = (
                 f"the signal in {settings.region!r} would pass for a fault of the simulation, and change the "
                 f"selected background by {share:.0%} of the selected signal; choose a region with less "
@@ -64,7 +67,7 @@ def _absorption(events: Events, name: str, signals: list[str]) -> PerRow | None:
     both = View(events, original.parts * 2 + signal.scaled(_PROBE / share).parts)
     ratio = fit_density_ratio(values(both), np.arange(len(both)) < len(original), both.weight)
     mean = np.average(ratio(values(original)), weights=original.weight)
-    slope = share * (1 + _PROBE) / _PROBE
+    slope = _FOLLOWED * share * (1 + _PROBE) / _PROBE
     return lambda view: slope * (ratio(values(view)).astype(float) / mean - 1) if len(view) else np.empty(0)
 
 

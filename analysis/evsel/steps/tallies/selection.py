@@ -12,9 +12,11 @@ from evsel.config.analysis import SIGNAL_REGION
 from evsel.events.derived import SIGNAL_INJECTED, has_leak
 from evsel.events.normalisation import signal_totals
 from evsel.events.variations import systematic_variance, uncertainties
+from evsel.events.view import View
 from evsel.events.views import Events
 from evsel.records.selection import Channel, ClassifierResult, Cut, WorkingPoint
 from evsel.records.training import Training
+from evsel.stats.candidates import by_event
 from evsel.stats.cut import Reference, plotting_thresholds, working_point, working_points
 from evsel.stats.intervals import yield_of
 from evsel.stats.merit import (
@@ -25,6 +27,7 @@ from evsel.stats.merit import (
     in_quadrature,
     meets_floors,
     needs_systematics,
+    sensitivity,
 )
 from evsel.stats.metrics import finite
 from evsel.stats.roc import roc
@@ -60,7 +63,9 @@ def selected(events: Events, classifier: str | None) -> WorkingPoint:
     if len(parts) == 1 or whole.signal.value is None:
         return whole
     counts = [counts_of(part, with_systematics=False) for part in parts]
-    z = float(np.sqrt(np.nansum([np.maximum(c.significance, 0) ** 2 for c in counts])))
+    backgrounds = events.analysis.named("background")
+    each_z = np.fmax([c.significance for c in counts], 0)
+    z = float(np.sqrt(np.square(each_z).sum() / _overlap(region, region.view(backgrounds), each_z)))
     whole = replace(whole, asimov_z=z, meets_floors=all(meets_floors(c, settings) for c in counts))
     if not settings.merit.combines:
         return whole
@@ -68,11 +73,36 @@ def selected(events: Events, classifier: str | None) -> WorkingPoint:
     errors = np.array([figure_of_merit_error(c, settings) for c in counts])
     centre, step = in_quadrature(list(figures), settings), 1e-4
     moved = in_quadrature(list(figures[:, None] + step * np.diag(np.nan_to_num(errors))), settings)
-    factor = dilution(counts, _covariance_rows(parts), settings) if needs_systematics(settings) else 1.0
-    error = float(np.linalg.norm(moved - centre)) / step
+    has_errors = needs_systematics(settings)
+    varying = region.view(region.predicted if settings.merit.signal_fluctuates else backgrounds)
+    overlap = _overlap(region, varying, np.fmax(sensitivity(figures, settings), 0), with_errors=has_errors)
+    factor = float(sensitivity(overlap**-0.5, settings))
+    factor *= dilution(counts, _covariance_rows(parts), settings, overlap) if has_errors else 1.0
+    # The channels' errors are correlated as their counts are.
+    error = float(np.linalg.norm(moved - centre)) / step * overlap**0.5
     return replace(
         whole, figure_of_merit=finite(factor * centre), figure_of_merit_error=finite(factor * error)
     )
+
+
+def _overlap(region: Region, view: View, z: Floats, *, with_errors: bool = False) -> float:
+    """The factor by which events with rows in several channels raise the variance of the channels' sum.
+
+    That is z'Rz / z'z, for channels with the sensitivities z and the correlation matrix R. R is that of
+    the counts that `view` predicts, and `with_errors` of the prediction's statistics too.
+    """
+    if view.event is None:
+        return 1.0
+    channel = region.channel_of(view)
+
+    def variance(weights: Floats) -> float:
+        value = weights[channel]
+        own = np.square(by_event(view.weight * value, view.event)).sum() if with_errors else 0.0
+        return float(max(view.weight @ value**2, 0) + max(view.count_pairs(value), 0) + own)
+
+    alone = np.array([variance(each) for each in np.eye(len(z))])
+    z = np.where(alone > 0, z, 0)
+    return max(variance(z / np.sqrt(np.where(alone, alone, 1))) / (z @ z), 1.0) if z.any() else 1.0
 
 
 def channels(after: Region) -> list[Channel]:
@@ -108,8 +138,8 @@ def counts_of(region: Region, *, with_systematics: bool) -> Counts:
         background_variance=background.variance,
         signal_before=float(events.together(signals, SIGNAL_REGION).weight.sum()),
         guard=guard_of(replace(region, classifier=None).view([name]).event_weight for name in backgrounds),
-        signal_pairs=signal.count_pairs,
-        background_pairs=background.count_pairs,
+        signal_pairs=signal.count_pairs(),
+        background_pairs=background.count_pairs(),
     )
     if not (with_systematics and events.variations):
         return counts
