@@ -87,7 +87,7 @@ class View:
     def histogram(self, bins: Integers, n_bins: int) -> Floats:
         """The sum of the weights in each bin, and its variance, given the bin of each row."""
         if self.event is None:
-            variance = np.bincount(bins, np.square(self.weight), n_bins)
+            variance: Floats = np.bincount(bins, np.square(self.weight), n_bins).astype(float)
         else:
             variance = covariance_of_bins(self.weight, self.event, bins, n_bins).diagonal()
         return np.array([np.bincount(bins, self.weight, n_bins), variance], float)

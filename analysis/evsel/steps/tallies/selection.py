@@ -98,11 +98,11 @@ def _overlap(region: Region, view: View, z: Floats, *, with_errors: bool = False
     def variance(weights: Floats) -> float:
         value = weights[channel]
         own = np.square(by_event(view.weight * value, view.event)).sum() if with_errors else 0.0
-        return float(max(view.weight @ value**2, 0) + max(view.count_pairs(value), 0) + own)
+        return max(float(view.weight @ value**2), 0) + max(view.count_pairs(value), 0) + float(own)
 
     alone = np.array([variance(each) for each in np.eye(len(z))])
     z = np.where(alone > 0, z, 0)
-    return max(variance(z / np.sqrt(np.where(alone, alone, 1))) / (z @ z), 1.0) if z.any() else 1.0
+    return max(variance(z / np.sqrt(np.where(alone, alone, 1))) / float(z @ z), 1.0) if z.any() else 1.0
 
 
 def channels(after: Region) -> list[Channel]:
