@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 import uproot
 
+from evsel.cli import main
+from evsel.errors import USER_ERROR_STATUS
 from evsel.events.reading.sums import ExactSums
 from harness import count, flow, sample
 
@@ -106,3 +108,34 @@ def test_exact_sums_equal_fsum():
     assert [sums.total(first) for first in range(4)] == [
         math.fsum(values[groups >= first]) for first in range(4)
     ]
+
+
+def weighted(study, branch="genEventSumw", **settings):
+    """Four events with a weight of 50, and nothing skimmed: 1 pb in 1/fb gives 1000."""
+    file = study.tree("a.root", genWeight=np.full(4, 50.0), beside=runs(200.0, 4))
+    own = sample("background", file, cross_section_pb=1, sum_of_weights={"tree": "Runs", "branch": branch})
+    return {"samples": {"mc": own}, "luminosity_inv_fb": 1, **settings}
+
+
+def test_a_forgotten_generator_weight_is_refused_without_reading_events(study, capsys):
+    assert main(["check", str(study.write(**weighted(study)))]) == USER_ERROR_STATUS
+    assert "write 'generator_weight: genWeight', or 1 if that is meant" in capsys.readouterr().err
+    assert "generator_weight: is omitted" in study.error(**weighted(study))
+
+
+@pytest.mark.parametrize(
+    ("settings", "expected"),
+    [
+        ({"generator_weight": "genWeight"}, 1000),
+        ({"weights": {"own": "genWeight"}}, 1000),
+        ({"branch": "genEventCount"}, 1000),
+        ({"generator_weight": 1}, 20),
+    ],
+)
+def test_a_weight_and_a_sum_that_are_meant(study, settings, expected):
+    assert count(study.run(**weighted(study, **settings)), "mc").value == pytest.approx(expected)
+
+
+def test_a_weight_with_a_sum_of_counts_is_refused(study):
+    message = study.error(**weighted(study, "genEventCount", generator_weight="genWeight"))
+    assert "samples.mc.sum_of_weights: 'genEventCount' counts events" in message

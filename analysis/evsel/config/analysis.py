@@ -102,7 +102,9 @@ class Analysis(Reweighting, Calibrating, Varying, Recorded, Fitting, Measuring, 
     )
     missing: Missing = setting("Values that mean absent: a list, or a list for each branch.", [])
     defaults: dict[Text, Expression] = setting("The value of a branch in the files that lack it.", {})
-    generator_weight: Expression | None = setting("Of simulation. Omitted: 1.", None)
+    generator_weight: Expression | None = setting(
+        "Of simulation. Omitted: 1, but refused where the files hold weights and their sum is used.", None
+    )
     weights: dict[Text, Expression] = setting("Further named factors of simulation.", {})
     objects: dict[Text, Object] = setting("Collections and pairs of particles.", {})
     define: dict[Text, Define] = setting("Named expressions, or Python functions.", {})

@@ -15,6 +15,7 @@ from evsel.events.formats.source import FileError, Source, TreeError
 from evsel.events.reading.bookkeeping import Bookkeeping, read_bookkeeping
 from evsel.events.reading.friends import WithFriends
 from evsel.events.reading.leaks import find_leaks
+from evsel.events.reading.pairing import find_unpaired
 from evsel.events.reading.program import Program, bind_program
 from evsel.events.reading.windows import find_wrong_windows
 from evsel.events.recipe import recipe_for
@@ -111,7 +112,8 @@ class Checker:
             pass  # binding says which setting needs the unreadable branch
         program = bind_program(self.recipes[sample], source)
         analysis = self.settings.analysis
-        if problems := [*find_leaks(analysis, program), *find_wrong_windows(analysis, program)]:
+        problems = [*find_leaks(analysis, program), *find_wrong_windows(analysis, program)]
+        if problems := [*problems, *find_unpaired(analysis, sample, program, source)]:
             raise SettingsError(problems)
         self._programs[layout] = program
         return program
