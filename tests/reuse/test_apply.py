@@ -99,11 +99,15 @@ def test_a_file_of_two_samples_gets_the_scores_and_folds_of_the_analysis(apply):
     assert friend.selected[~given["label"]].sum() == after["bkg"]["n_events"]
 
 
-def test_data_that_two_files_share_are_selected_once(apply):
+def test_data_that_two_files_share_are_selected_once(apply, capsys):
     friends = pd.concat(apply("a.root", "b.root").values())
     expected = evsel.load("results/test").summary["regions"]["signal"]["after"]["data"]["n_events"]
     assert friends.selected.sum() == expected
     assert friends.duplicate.sum() == np.sum(ak.num(content(1)["Jet"])[:100] > 0)
+    assert f"  {friends.duplicate.sum()} preselected entries are duplicates" in capsys.readouterr().out
+    apply("a.root", "b.root", "--config", "blind=region")
+    visible = np.sum(friends.duplicate & ~friends.in_signal)
+    assert f"  {visible} preselected entries are duplicates" in capsys.readouterr().out
 
 
 def test_a_moved_file_keeps_its_samples_and_a_new_one_is_data(apply, finished, tmp_path):
@@ -215,3 +219,29 @@ def test_calibrations_and_friends_reach_the_decision(study):
     assert np.array_equal(pd.read_parquet("applied/new_selected.parquet").a, a["new"][friend.selected])
     (recorded,) = evsel.load("results/test").provenance.inputs["s"][0].friends
     assert recorded.identity == uproot.open("s_evsel.root").file.uuid.hex
+
+
+def test_a_bad_file_is_blamed_and_not_the_settings(apply, finished, tmp_path):
+    (junk := tmp_path / "junk.root").write_text("no ROOT file" * 100)
+    with uproot.recreate(other := tmp_path / "other.root") as file:
+        file.mktree("Tree", {"x": float})
+    first, second, last = apply("a.root", junk, other).splitlines()
+    assert f"{junk}: cannot be read" in first and first.endswith("leave it out")
+    assert second.startswith(f"{other}: no tree 'Events'")
+    assert (last, list((tmp_path / "out").iterdir())) == ("nothing was written", [])
+
+
+def test_results_in_another_folder_are_pointed_to(finished, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    assert main(["apply", str(finished.config), str(finished.folder / "a.root")])
+    assert f"add --results {finished.folder}/results/test" in capsys.readouterr().err
+
+
+def test_a_new_file_with_the_generator_weight_needs_a_sample(study, capsys):
+    mc, new = (study.tree(name, w=[2.0, 3.0]) for name in ("mc.root", "new.root"))
+    study.run(report=True, samples={"sig": sample("signal", mc)}, generator_weight="w")
+    command = ["apply", "analysis.yaml", "--cores", "1"]
+    assert main([*command, new])
+    assert "generator weight w; give --sample with one of sig, or --sample data" in capsys.readouterr().err
+    for more in ([new, "--sample", "sig"], [new, "--sample", "data"], [study.tree("d.root", x=[1.0])]):
+        assert main([*command, *more]) == 0

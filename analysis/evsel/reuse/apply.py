@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 import tempfile
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,16 +18,17 @@ from evsel.arrays import Array
 from evsel.config.analysis import SIGNAL_REGION
 from evsel.config.loader import Settings, load_settings
 from evsel.config.paths import files_of, is_url
-from evsel.errors import EvselError, SettingsError, listing
+from evsel.errors import EvselError, SettingsError, listing, spell_key
 from evsel.events import columns
 from evsel.events.catalogue import Catalogue, build_catalogue
 from evsel.events.reading.checking import File
-from evsel.events.reading.reader import Reader
+from evsel.events.reading.reader import Outcome, Reader
 from evsel.events.recipe import recipe_for
 from evsel.events.scores import Scores, Shelf, write_scores
 from evsel.events.view import Part, View
 from evsel.events.views import Events
 from evsel.parallel import beside, in_processes
+from evsel.records.provenance import PROVENANCE
 from evsel.report.gallery import collecting_rarely
 from evsel.reuse import writing
 from evsel.reuse.matching import for_files, refuse_other_settings
@@ -49,6 +51,8 @@ class Applied:
     samples: list[str]
     n_entries: int
     n_selected: int
+    n_duplicates: int
+    """Preselected data events that another of the files holds too, blinded ones not counted."""
     is_blinded: bool
     """If so, blinded events are written as if they had failed the preselection."""
     unreadable: list[str]
@@ -57,12 +61,32 @@ class Applied:
     def __str__(self) -> str:
         counted = f"{self.n_selected:,} of {self.n_entries:,} entries selected"
         lines = [f"{self.friend}: as {listing(self.samples)}, {counted}"]
+        if self.n_duplicates:
+            lines.append(
+                f"  {self.n_duplicates:,} preselected entries are duplicates, and not selected: "
+                "another of the files has their event_id"
+            )
         if self.is_blinded:
             lines.append("  blinded events are written as if they had failed; 'blind: none' shows them")
         if self.selected:
             lacking = f", but for {listing(self.unreadable)}, which cannot be read" * bool(self.unreadable)
             lines.append(f"  {self.selected} holds the selected events{lacking}")
         return "\n".join(lines)
+
+
+class _Reader(Reader):
+    """The settings have served a whole run, so what goes wrong now is a fault of the files."""
+
+    def refuse_faults(self, outcomes: list[Outcome]) -> None:
+        faulty: dict[str, set[str]] = defaultdict(set)
+        for done in outcomes:
+            for problem in done.problems:
+                message = problem.message.replace("remove it from the sample", "leave it out")
+                is_of_file = problem.key[-1:] in (("files",), ("tree",))
+                faulty[message if is_of_file else f"{spell_key(problem.key)}: {message}"].add(done.file.path)
+        if faulty:
+            lines = sorted(f"{listing(sorted(paths), 3)}: {message}" for message, paths in faulty.items())
+            raise EvselError("\n".join([*lines, "nothing was written"]))
 
 
 @collecting_rarely()
@@ -92,14 +116,14 @@ def apply(
     settings = load_settings(config, overrides)
     paths = files_of(*files)
     try:
-        stored = _stored(settings, results)
+        stored = _stored(settings, config, results)
         reader_settings = for_files(settings, stored, paths, sample)
         targets = _targets(paths, out, selected, {*_inputs(settings), *_inputs(reader_settings)})
         out.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".evsel-", dir=out) as scratch:
-            with beside(lambda: Reader(reader_settings, Path(scratch)).read(cores=cores), cores=cores):
+            with beside(lambda: _Reader(reader_settings, Path(scratch)).read(cores=cores), cores=cores):
                 _ = stored.models  # Their libraries take as long to import as millions of events to read.
-            reader = Reader(reader_settings, Path(scratch))
+            reader = _Reader(reader_settings, Path(scratch))
             events = _scored(reader_settings, reader, stored, cores)
             found = {name: dict(_by_file(events, name, stored.use)) for name in reader_settings.files}
 
@@ -113,15 +137,24 @@ def apply(
         raise EvselError(f"cannot write to {out} ({error.strerror or error}); choose another --out") from None
 
 
-def _stored(settings: Settings, folder: Path | None) -> Results:
+def _stored(settings: Settings, config: Path, folder: Path | None) -> Results:
     """The analysis's own event files need not exist any more."""
     problems = [p for p in settings.problems if (p.key[:1], p.key[2:3]) != (("samples",), ("files",))]
     if problems := problems or check_models(settings):
         raise SettingsError(problems)
     trust = [each for classifier in settings.analysis.classifiers.values() for each in classifier.trusted]
-    results = Results(folder or Path("results", settings.analysis.name), trust=trust)
+    results = Results(folder or _usual_folder(settings.analysis.name, config), trust=trust)
     refuse_other_settings(settings, results)
     return results
+
+
+def _usual_folder(name: str, config: Path) -> Path:
+    folder = Path("results", name)
+    if not (folder / PROVENANCE).is_file():
+        near = [parent / folder for parent in config.parents if (parent / folder / PROVENANCE).is_file()]
+        advice = f"add --results {near[0]}" if near else "run the analysis, or name its folder with --results"
+        raise EvselError(f"{folder} holds no finished results; {advice}")
+    return folder
 
 
 def _inputs(settings: Settings) -> Iterator[str]:
@@ -219,5 +252,5 @@ def _write(
     unreadable = writing.write_selected(opened.source, rows, branches, selected, about) if selected else []
     ids = [each.text for each in reader.checker.recipes[samples[0]].ids]
     writing.write_friend(opened, ids, rows, friend, about)
-    n_selected = int(rows["selected"].sum())
-    return Applied(friend, selected, samples, opened.source.n_entries, n_selected, is_blinded, unreadable)
+    counts = opened.source.n_entries, int(rows["selected"].sum()), int(rows["duplicate"].sum())
+    return Applied(friend, selected, samples, *counts, is_blinded, unreadable)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -12,10 +13,12 @@ from pydantic import ValidationError
 from evsel.config.analysis import Analysis
 from evsel.config.loader import Settings
 from evsel.config.samples import Sample
-from evsel.errors import EvselError, listing, suggest
+from evsel.errors import EvselError, SettingsError, listing, suggest
 from evsel.events.formats.source import FileError
-from evsel.events.recipe import file_state, recipe_for
+from evsel.events.recipe import GENERATOR_WEIGHT, file_state, recipe_for
 from evsel.events.sources import open_source
+from evsel.expressions.binding import Scope
+from evsel.expressions.graph import Graph, branches_of
 from evsel.report.names import Names
 from evsel.reuse.diff import setting_differences
 from evsel.reuse.results import Results
@@ -49,13 +52,16 @@ def refuse_other_settings(settings: Settings, results: Results) -> None:
 def for_files(settings: Settings, results: Results, paths: Sequence[str], chosen: str | None) -> Settings:
     """Settings that read just these files, whole, each under the samples that it belongs to."""
     analysis = settings.analysis
-    if chosen is not None and chosen not in settings.files:
+    is_first_data = chosen == "data" and chosen not in analysis.samples and not analysis.named("data")
+    if chosen is not None and chosen not in settings.files and not is_first_data:
         raise EvselError(f"--sample: no sample {chosen!r} with files{suggest(chosen, settings.files)}")
     owners = {path: _owners(settings, results, path, chosen) for path in paths}
     # No decision depends on the normalisation or on a variation, and a new file may lack their branches.
     samples = {name: sample.model_copy(update=_UNNORMALISED) for name, sample in analysis.samples.items()}
     if strangers := [path for path, names in owners.items() if not names]:
-        name = chosen or _data_sample(settings, strangers[0])
+        name = chosen if chosen and chosen in settings.files else _data_sample(settings, strangers[0])
+        if chosen is None:
+            _refuse_simulation(settings, strangers, name)
         samples.setdefault(name, Sample(role="data", files=strangers))
         owners |= {path: [name] for path in strangers}
     files = {name: own for name in samples if (own := [path for path in paths if name in owners[path]])}
@@ -88,6 +94,26 @@ def _identity(path: str, tree: str) -> str | None:
     with suppress(FileError):
         return open_source(path, tree or None).identity
     return None
+
+
+def _refuse_simulation(settings: Settings, paths: Sequence[str], data: str) -> None:
+    """Taken as data, simulation would get the wrong folds, and lose events whose ids other files repeat."""
+    analysis = settings.analysis
+    simulated = [name for name in settings.files if analysis.samples[name].is_simulated]
+    weighted = [n for n in simulated if analysis.samples[n].generator_weight or analysis.generator_weight]
+    recipes = {r.weights[GENERATOR_WEIGHT].text: r for r in (recipe_for(settings, n) for n in weighted)}
+    for path, recipe in product(paths, recipes.values()):
+        # A file that cannot be read is reported when its turn comes.
+        with suppress(FileError, SettingsError):
+            scope = Scope(
+                Graph(), open_source(path, recipe.tree.text if recipe.tree else None), recipe.definitions
+            )
+            if found := branches_of([scope.literal().value(recipe.weights[GENERATOR_WEIGHT])]):
+                raise EvselError(
+                    f"{path} is no file of the analysis and would count as data, but it has the generator "
+                    f"weight {listing(found)}; give --sample with one of {listing(simulated, 12)}, "
+                    f"or --sample {data} if it is data"
+                )
 
 
 def _data_sample(settings: Settings, path: str) -> str:
