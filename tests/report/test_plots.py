@@ -94,6 +94,12 @@ def test_negative_bins_hang_below_zero_and_give_no_ratio():
     assert "Prediction ≤ 0 in 2 bins (×)" in captions(figure)
 
 
+@pytest.mark.parametrize(("negative", "is_noted"), [(-0.05, False), (-2, True)])
+def test_negative_bins_are_noted_only_where_they_show(negative, is_noted):
+    figure = plot_distribution(distribution({"Z": [10, 8], "W": [3, negative]}), LOOK)
+    assert ("less negative yields" in str(captions(figure))) == is_noted
+
+
 def test_ratio_beyond_the_panel_is_marked():
     _, ratio = plot_distribution(distribution({"Z": [10, 1]}, [10, 9]), LOOK).axes
     assert part(ratio, "above").get_xdata().tolist() == [6]

@@ -201,3 +201,15 @@ print("matplotlib" in sys.modules)
         assert path.read_bytes() == (tmp_path / "forked" / path.relative_to(tmp_path / "out")).read_bytes(), (
             path
         )
+
+
+def test_a_wide_cutflow_is_folded_and_candidates_are_stated(published):
+    record = without_plots(result())
+    more = {f"p{number}": SAMPLES["top"] for number in range(8)}
+    flows = record.survey.cutflow | dict.fromkeys(more, record.survey.cutflow["Z"])
+    survey = replace(record.survey, cutflow=flows, candidates={"data": 1.5})
+    page, _ = published(replace(record, survey=survey), settings(samples=SAMPLES | more))
+    section = page[page.index('id="cutflow"') : page.index("Entries and efficiencies")]
+    heads = re.findall("<thead>.*?</thead>", section, re.DOTALL)
+    assert [head.count("</th>") for head in heads] == [8, 7]
+    assert "W + jets" in heads[0] and "data 1.50." in section

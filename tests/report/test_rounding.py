@@ -44,3 +44,16 @@ def test_rounding_up_to_a_power_of_ten_adds_no_digit():
 
 def test_threshold_near_one_is_not_shown_as_one():
     assert [str(threshold(x)) for x in (0.5, 0.999987, 1.0)] == ["0.5000", "0.999987", "1.0000"]
+
+
+@pytest.mark.parametrize(
+    ("numbers", "digits"),
+    [
+        ((1.0, 0.031, 28.0), ("1.00", "0.03", "28.00")),
+        ((1.0, 0.12, 0.034), ("1.000", "0.120", "0.034")),
+        ((1.0, 0.12, 1e-9), ("1.00", "0.12", "0.00")),
+    ],
+)
+def test_the_smaller_of_two_errors_keeps_a_digit(numbers, digits):
+    rounded = with_error(*numbers, keeps_both=True)
+    assert (rounded.value, rounded.up, rounded.down) == digits

@@ -66,7 +66,10 @@ CRITERIA = {
     ),
     "asimov": Criterion(
         Merit(
-            "Expected significance", "Expected significance", formula=f"{_OWN}:asimov", uses_systematics=True
+            "Z with the error of B",
+            "$Z$ with the error of $B$",
+            formula=f"{_OWN}:asimov",
+            uses_systematics=True,
         ),
         "the largest median discovery significance",
     ),

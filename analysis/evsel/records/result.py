@@ -33,6 +33,8 @@ class Survey:
     """The shape tests of the features in each control region; `RegionResult` includes them."""
     warnings: list[str]
     calibrations: dict[str, CalibrationResult] = field(default_factory=dict)
+    candidates: dict[str, float] = field(default_factory=dict)
+    """For each sample in which rows share an id, their mean number an event, blinded ones not counted."""
 
 
 @dataclass(frozen=True)

@@ -37,8 +37,12 @@ class Rounded:
         return text + str(self.exponent or "").translate(_SUPERSCRIPTS)
 
 
-def with_error(value: float, up: float | None, down: float | None = None) -> Rounded:
+def with_error(
+    value: float, up: float | None, down: float | None = None, *, keeps_both: bool = False
+) -> Rounded:
     """Round a value to its error, or to the smaller of two.
+
+    With `keeps_both`, a far smaller error keeps one digit, unless it is mere numerical noise.
 
     >>> print(with_error(229.04, 10.4), with_error(1.2341e-7, 3e-9), sep="; ")
     229 ± 10; (1.234 ± 0.030)×10⁻⁷
@@ -49,6 +53,8 @@ def with_error(value: float, up: float | None, down: float | None = None) -> Rou
     # An interval that ends at 0 or 1 has one side of next to nothing, which must not set the place.
     smaller = min(error for error in errors if error >= max(errors) / 10)
     place, exponent = _magnitude(smaller, 2) - 1, _exponent(max(abs(value), *errors))
+    if keeps_both and min(errors) > 1e-4 * max(errors):
+        place = min(place, _magnitude(min(errors), 1))
     value_digits, up_digits, down_digits = (_digits(number, place, exponent) for number in (value, *errors))
     return Rounded(value_digits, up_digits, down_digits, exponent)
 

@@ -68,9 +68,11 @@ class _Content:
         is_trace = not self.has_background and np.nansum(self.total) < 0.1 * np.nansum(self.data)
         return self.has_data and bool(self.layers) and not is_trace
 
-    @property
-    def has_negative_bins(self) -> bool:
-        return any((layer.heights < 0).any() for layer in self.layers)
+    def shows_negative_bins(self, *, log: bool) -> bool:
+        """Whether the line of the total lies visibly below the top of the stack."""
+        above, below = (pile[-1] for pile in _piles(self))
+        least = np.maximum(0.2 * above, 1e-4 * above.max()) if log else 0.02 * above.max()
+        return bool((-below > least).any())
 
 
 def plot_distribution(record: Distribution, look: Look, notes: Sequence[str] = ()) -> Figure:
@@ -82,16 +84,16 @@ def plot_distribution(record: Distribution, look: Look, notes: Sequence[str] = (
     axis = look.axis(record.variable, is_score=record.is_score)
     factor, y_title = per_bin(floats(record.edges), axis, "Events")
     content = _content(record, look, factor)
+    log = is_logarithmic(axis, np.fmax(content.total, content.data))
     with style_named(look.style).applied():
         sheet = Sheet(
             look,
             axis.title,
             (record.edges[0], record.edges[-1]),
             entries=_entries(content, look),
-            notes=[*_notes(record, content), *map(literal, notes)],
+            notes=[*_notes(record, content, log=log), *map(literal, notes)],
             has_ratio=content.has_ratio,
         )
-        log = is_logarithmic(axis, np.fmax(content.total, content.data))
         low, high = _y_range(content, log=log)
         if log:  # Tails far below one event would take most of the axis.
             low = max(low, min(0.05 * factor.min(), high / 1e4))
@@ -169,7 +171,7 @@ def _entries(content: _Content, look: Look) -> list[Entry]:
     return entries
 
 
-def _notes(record: Distribution, content: _Content) -> list[str]:
+def _notes(record: Distribution, content: _Content, *, log: bool) -> list[str]:
     notes = [{"signal": "Signal region", "preselection": "Preselection"}.get(record.region, "")]
     notes[0] = notes[0] or f"Region: {literal(record.region)}"
     if record.stage == "after":
@@ -179,8 +181,8 @@ def _notes(record: Distribution, content: _Content) -> list[str]:
     if record.absent_share > 0:
         share = 100 * record.absent_share
         notes.append(f"No value in {'under 0.1' if share < 0.1 else f'{round(share, 1):g}'} % of events")
-    if content.has_negative_bins:
-        notes.append("Line: total, with negative bins")
+    if content.shows_negative_bins(log=log):
+        notes.append("Line: total, less negative yields")
     if content.has_ratio and (unmatched := int(np.sum((content.data > 0) & (content.total <= 0)))):
         notes.append(f"Prediction ≤ 0 in {unmatched} bin{'s' * (unmatched > 1)} (×)")
     if not (content.layers or content.overlays or (content.data > 0).any() or record.blinding != "none"):

@@ -63,7 +63,7 @@ def cutflow_yields(result: Result, analysis: Analysis) -> Table:
         [_cut(cut), *(_left(n, flow[cut], analysis) if cut in flow else None for n, flow in flows.items())]
         for cut in dict.fromkeys(cut for flow in flows.values() for cut in flow)
     ]
-    columns = [Column("Cut", "cut"), *(Column(name, name, "measured") for name in flows)]
+    columns = [Column("Cut", "cut"), *(Column(_sample(name, analysis), name, "measured") for name in flows)]
     return Table("cutflow_yields", "Yields after each cut, with statistical errors.", columns, rows)
 
 
@@ -158,6 +158,12 @@ def systematics(result: Result) -> Table:
     return Table(
         "systematics", caption, [*columns, Column("Down", "down", "number", digits=4)], rows, is_grouped=True
     )
+
+
+def _sample(name: str, analysis: Analysis) -> str | Named:
+    """A label is that of the process, so it stands only for a sample that is all of one."""
+    label = analysis.samples[name].label
+    return Named(name, from_root(label)) if label and [name] in analysis.processes.values() else name
 
 
 def _cut(name: str) -> Cell:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -105,7 +106,15 @@ class Table:
 
     def without_empty_columns(self) -> Table:
         """Drop the columns that have nothing to show."""
-        kept = [i for i in range(len(self.columns)) if any(row[i] is not None for row in self.rows)]
+        return self._only([i for i in range(len(self.columns)) if any(r[i] is not None for r in self.rows)])
+
+    def folded(self, most: int) -> list[Table]:
+        """Part a wide table evenly into some that have its first column and at most so many others."""
+        others = range(1, len(self.columns))
+        size = math.ceil(len(others) / math.ceil(len(others) / most))
+        return [self._only([0, *others[first : first + size]]) for first in range(0, len(others), size)]
+
+    def _only(self, kept: Sequence[int]) -> Table:
         rows = [[row[i] for i in kept] for row in self.rows]
         return Table(self.name, self.caption, [self.columns[i] for i in kept], rows, self.is_grouped)
 
