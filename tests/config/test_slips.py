@@ -26,6 +26,7 @@ def settings(study):
         ({"preselection": ["count(jets) > 1"]}, "write, say, 'two jets: count(jets) >= 2'"),
         ({"preselection": {"two": "ak.num(jets) > 1"}}, "no modules or methods; write count(jets)"),
         ({"objects": {"jets": {"from": "Jet", "cut": "pt > 30"}}}, "did you mean 'keep'?"),
+        ({"samples": {"mc": sample("signal", "mc\\a.root")}}, "write / between folders, as in mc/a.root"),
         ({"luminosity": 2}, "did you mean 'luminosity_inv_fb'?"),
         ({"regions": {"SR": "count(jets) > 1"}}, "call your signal region 'signal'"),
         ({"classifiers": {"a": {"model": "BDT"}}}, "did you mean 'boosting'?"),

@@ -95,6 +95,6 @@ def test_branch_that_data_lacks_is_refused(study):
 
 @pytest.mark.parametrize(("blind", "is_told"), [("none", True), ("x > 0", False)])
 def test_candidates_in_data_are_named_unless_they_are_blinded(study, blind, is_told):
-    samples = {"d": sample("data", study.tree("d.root", event=[1, 1, 2], x=[1.0, 2.0, -1.0]))}
+    samples = {"d": sample("data", study.tree("d.root", event=[1, 3, 1, 2], x=[1.0, 1.0, 2.0, -1.0]))}
     warnings = study.run(samples=samples, event_id=["event"], blind=blind).warnings
-    assert any(text.startswith("Rows of d share an event_id") for text in warnings) == is_told
+    assert any(text.startswith("Rows of d (1.33 an event) share an event_id") for text in warnings) == is_told

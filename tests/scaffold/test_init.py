@@ -135,3 +135,11 @@ def test_known_layouts_run(study, real_data, file, values, expected, feature):
     assert count(result, Path(file).stem).value == pytest.approx(expected, rel=1e-5)
     (edges,) = [plot.edges for plot in result.survey.distributions if plot.variable == feature]
     assert 20 < edges[-1] < 5000, "momenta are in GeV"
+
+
+def test_the_placeholder_of_lhcb_goes_under_missing(study):
+    pid = np.where(np.arange(400) % 50, 3.0, -1000.0)
+    config, _ = init(
+        "--signal", flat(study, "mc.root", K_PIDK=pid), "--data", flat(study, "d.root", K_PIDK=pid)
+    )
+    assert config["missing"] == [-999, -1000]

@@ -153,6 +153,8 @@ def why_absent(pattern: str, path: Path) -> str:
         return unset
     if "://" in pattern:
         return "only event files can be URLs, and only root://, https:// or http://; copy the file"
+    if "\\" in pattern:
+        return f"no file matches {path}; write / between folders, as in " + pattern.replace("\\", "/")
     if _is_folder(path):
         return f"{path} is a folder; name its files, as in {pattern.rstrip('/')}/*.root"
     if not _is_folder(path.parent):

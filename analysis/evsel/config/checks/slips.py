@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from evsel.config.analysis import Analysis
 from evsel.errors import Problem
 
-SENTINELS = (-99, -999, -9999, -99999, -999999)
+SENTINELS = (-99, -999, -1000, -9999, -99999, -999999)
 """The values by which ntuples commonly mean absent."""
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 

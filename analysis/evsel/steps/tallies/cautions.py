@@ -23,9 +23,11 @@ from evsel.records.validation import RegionResult
 from evsel.stats.binning import thinned
 from evsel.steps.tallies.reading import about_reading
 from evsel.steps.tallies.region import Region
+from evsel.steps.tallies.repeats import about_repeats
 from evsel.steps.tallies.selection import signal_in_sources
 from evsel.steps.tallies.trial import about_trial
 from evsel.steps.tallies.validation import is_tested
+from evsel.steps.tallies.weighting import FAR, about_weights
 
 _ENOUGH_TO_JUDGE = 30
 _OVERSTATED = 1.5
@@ -37,6 +39,7 @@ def about_inputs(events: Events) -> list[str]:
     """Warnings that need no classifier."""
     return [
         *_files(events),
+        *about_weights(events),
         *_values(events),
         *_placeholders(events),
         *_backgrounds(events),
@@ -55,10 +58,7 @@ def about_result(
     for name, region in regions.items():
         if region.verdict == "disagrees":
             worst = region.comparisons[0]
-            yield (
-                f"Data and prediction disagree in {name!r}: {worst.name}, {worst.effect}. "
-                "Mend the prediction, or add the systematic that covers it."
-            )
+            yield f"Data and prediction disagree in {name!r}: {worst.name}, {worst.effect}. {_advice(region)}"
     for name, classifier in classifiers.items():
         yield from _about_cut(name, classifier, analysis.cut, is_used=name == after.classifier)
     if SIGNAL_REGION not in analysis.all_regions:
@@ -84,6 +84,19 @@ def refuse_separating_features(events: Events) -> None:
             if features := _telling(events, analysis.all_features, target, source):
                 key = ("samples", name, "from_regions", target)
                 raise SettingsError.at(key, tells_regions_apart(set(features), source, target))
+
+
+def _advice(region: RegionResult) -> str:
+    data, predicted = (
+        each.value if each else None for each in (region.before.data, region.before.prediction)
+    )
+    if data is not None and predicted and not predicted / FAR < data < predicted * FAR:
+        return (
+            "The totals are too far apart for a systematic: check luminosity_inv_fb (in 1/fb), each "
+            "cross_section_pb (in pb), the weights and their sums, and that no background or data file "
+            "is missing."
+        )
+    return "Mend the prediction, or add the systematic that covers it."
 
 
 def _poorly_known(after: Region) -> Iterator[str]:
@@ -157,18 +170,7 @@ def _files(events: Events) -> Iterator[str]:
     anonymous = [name for name in analysis.named("data") if not analysis.ids_of(name)]
     if len({file.path for name in anonymous for file in events.catalogue.samples[name].files}) > 1:
         yield "There are several data files and no event_id, so an event that is in two of them counts twice."
-    repeats = [
-        name
-        for name in analysis.counted
-        if name in events.candidates.samples
-        and any(events.view(name, region).event is not None for region in analysis.all_regions)
-    ]
-    if repeats:
-        yield (
-            f"Rows of {listing(repeats)} share an event_id, and count as candidates of one event: errors, "
-            "tests and figures of merit are those of fewer events than rows. If they are different events, "
-            "add to event_id what tells them apart."
-        )
+    yield from about_repeats(events)
     yield from _shared_files(events)
 
 
