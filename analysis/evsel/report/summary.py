@@ -29,6 +29,7 @@ def summary(result: Result, analysis: Analysis) -> Json:
         "cutflow": {name: [_cutflow_row(row) for row in rows] for name, rows in survey.cutflow.items()},
         "n_duplicates": survey.n_duplicates,
         "negative_share": survey.negative_share,
+        "candidates": survey.candidates,
         "regions": {name: _region(region) for name, region in result.regions.items()},
         "classifiers": {name: _classifier(classifier) for name, classifier in result.classifiers.items()},
         "systematics": {name: asdict(shift) for name, shift in result.systematics.items()},
