@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-import functools
-import importlib.machinery
-import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -16,13 +13,13 @@ from evsel.config.classifiers import FoldsBy
 from evsel.config.eras import GOOD_LUMINOSITY
 from evsel.config.friends import Friend
 from evsel.config.loader import Settings
-from evsel.config.paths import is_url
 from evsel.config.samples import PerFile, Sample, SumOfWeights
-from evsel.config.selection import Define, PythonDefine
+from evsel.config.selection import Define
 from evsel.config.side_files import friends_of
 from evsel.config.systematics import MemberSums
 from evsel.errors import Key, spell_key
-from evsel.events.formats.remote import look_up, remote_state
+from evsel.events.formats.remote import look_up
+from evsel.events.watched import code_of, digest_of, file_state, user_code
 from evsel.expressions.definitions import Definitions, Written
 from evsel.storage import digest, file_digest, reading_version
 
@@ -227,14 +224,6 @@ def checked_on_opening(analysis: Analysis) -> list[object]:
     return [*sources, *([sorted(analysis.all_features), regressed] if analysis.classifiers else [])]
 
 
-def file_state(path: str) -> tuple[str, int, int, int]:
-    """What changes whenever a file's content does, found without opening it."""
-    if is_url(path):
-        return remote_state(path)
-    status = Path(path).stat()
-    return path, status.st_size, status.st_mtime_ns, status.st_ctime_ns
-
-
 def _own_or_shared(own: Key, key: str, text: str | None, shared: str | None) -> Written | None:
     return Written((*own, key), text) if text else Written((key,), shared) if shared else None
 
@@ -253,13 +242,7 @@ def _weights(analysis: Analysis, name: str) -> dict[str, Written]:
 def _side_file(settings: Settings, key: Key) -> tuple[Key, str, str]:
     """The key, the path and the digest. A file that is absent has been reported, and has neither."""
     path = settings.side_files.get(spell_key(key), "")
-    return key, path, path and _digest_of(file_state(path))
-
-
-@functools.lru_cache(maxsize=256)
-def _digest_of(state: tuple[str, int, int, int]) -> str:
-    """Each sample asks for the same few files, which can be large."""
-    return file_digest(state[0])
+    return key, path, path and digest_of(file_state(path))
 
 
 def _corrections(settings: Settings, sample: Sample) -> dict[str, Lookup]:
@@ -318,28 +301,8 @@ def _texts(part: Any) -> Any:
     return part and part.text
 
 
-def user_code(definitions: Definitions) -> list[Path]:
-    """The files of the user's Python functions."""
-    defines = [define for _, define in definitions.defines.values() if isinstance(define, PythonDefine)]
-    return code_of([define.python for define in defines], [*definitions.folders, *sys.path])
-
-
 def all_user_code(settings: Settings) -> set[Path]:
     """The files of the user's functions and classifiers."""
     classes = [each.model for each in settings.analysis.classifiers.values() if each.kind is None]
     functions = (user_code(recipe_for(settings, name).definitions) for name in settings.files)
     return set(code_of(classes, settings.folders)).union(*functions)
-
-
-def code_of(import_paths: Iterable[str], folders: Sequence[str]) -> list[Path]:
-    """The modules that lie in these folders, and the Python files beside them, which they may import."""
-    files: set[Path] = set()
-    for path in import_paths:
-        spec = importlib.machinery.PathFinder.find_spec(path.partition(":")[0].partition(".")[0], folders)
-        if spec is None:
-            continue
-        for package in spec.submodule_search_locations or []:
-            files.update(Path(package).rglob("*.py"))
-        if spec.origin:
-            files.update(Path(spec.origin).parent.glob("*.py"))
-    return sorted(files)

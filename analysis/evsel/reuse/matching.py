@@ -15,8 +15,9 @@ from evsel.config.loader import Settings
 from evsel.config.samples import Sample
 from evsel.errors import EvselError, SettingsError, listing, suggest
 from evsel.events.formats.source import FileError
-from evsel.events.recipe import GENERATOR_WEIGHT, file_state, recipe_for
+from evsel.events.recipe import GENERATOR_WEIGHT, recipe_for
 from evsel.events.sources import open_source
+from evsel.events.watched import file_state
 from evsel.expressions.binding import Scope
 from evsel.expressions.graph import Graph, branches_of
 from evsel.report.names import Names

@@ -118,7 +118,9 @@ def compare_pass_fraction(binned: Binned) -> Outcome | None:
     if n_data < _THIN or total <= 0 or (binned.prediction <= 0).any():
         return None
     share = binned.prediction / total
-    effect = f"{binned.data[1] / n_data:.3g} of the data pass, against {share[1]:.3g} predicted"
+    effect = (
+        f"{100 * binned.data[1] / n_data:.3g} % of the data pass, against {100 * share[1]:.3g} % predicted"
+    )
     if outcome := compare_shape(binned, np.array([0.5])):
         return outcome[0], effect
     rare = int(np.argmin(share))

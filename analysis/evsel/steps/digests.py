@@ -14,7 +14,8 @@ from evsel.config.analysis import Analysis
 from evsel.config.classifiers import Learning
 from evsel.config.explore import needs_scores
 from evsel.config.loader import Settings
-from evsel.events.recipe import checked_on_opening, code_of, recipe_for
+from evsel.events.recipe import checked_on_opening, recipe_for
+from evsel.events.watched import code_of
 from evsel.storage import code_version, digest, file_digest
 
 _LOOK: dict[str, Any] = {

@@ -13,7 +13,8 @@ from typing import Any
 from pydantic_core import to_json
 
 from evsel.config.loader import Settings
-from evsel.events.recipe import Recipe, all_user_code, file_state, recipe_for
+from evsel.events.recipe import Recipe, all_user_code, recipe_for
+from evsel.events.watched import file_state
 from evsel.records.provenance import CALIBRATIONS, CUTS, PROVENANCE, Cuts, Input, Provenance, StoredCut
 from evsel.records.result import Result
 from evsel.report.names import distinct_names

@@ -5,7 +5,7 @@ from __future__ import annotations
 from evsel.errors import SettingsError
 from evsel.events.reading.batches import Batch, batch_path, make_batches, outcome_path
 from evsel.events.reading.reader import Reader
-from evsel.events.recipe import file_state
+from evsel.events.watched import file_state
 from evsel.steps.events import refuse_change
 from evsel.steps.plan import TABLES, Plan
 from evsel.storage import load, save

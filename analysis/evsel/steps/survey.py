@@ -21,6 +21,7 @@ from evsel.steps.tallies.cutflow import cutflow
 from evsel.steps.tallies.cutting import set_cuts
 from evsel.steps.tallies.distributions import distributions
 from evsel.steps.tallies.region import Quantity, Region
+from evsel.steps.tallies.repeats import candidates_per_event
 from evsel.steps.tallies.validation import compare_shapes, is_tested, tested_variables
 from evsel.storage import load, save
 
@@ -58,6 +59,7 @@ def survey(events: Events) -> Survey:
         correlations=_correlations(events),
         comparisons={r.name: compare_shapes(r, tested_variables(analysis)) for r in regions if is_tested(r)},
         warnings=cautions.about_inputs(events),
+        candidates=candidates_per_event(events),
     )
 
 

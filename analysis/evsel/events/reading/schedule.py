@@ -9,8 +9,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from evsel.events.reading.checking import File
-from evsel.events.recipe import file_state
 from evsel.events.sources import is_divisible
+from evsel.events.watched import file_state
 
 _SMALLEST_SHARE_BYTES = 16_000_000
 _BATCH_BYTES = 8_000_000

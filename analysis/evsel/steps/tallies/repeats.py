@@ -45,8 +45,8 @@ def about_repeats(events: Events) -> Iterator[str]:
 
 def _with_repeats(events: Events) -> dict[str, View]:
     analysis, found = events.analysis, {}
-    for name, sample in analysis.counted.items():
-        views = [events.view(name, region) for region in analysis.all_regions] if sample.files else []
+    for name in events.with_candidates():
+        views = [events.view(name, region) for region in analysis.all_regions]
         if views := [view for view in views if view.event is not None]:
             found[name] = max(views, key=len)
     return found
@@ -54,7 +54,7 @@ def _with_repeats(events: Events) -> dict[str, View]:
 
 def _sharing(events: Events) -> list[str]:
     """The simulated samples that have events in common with another."""
-    names = [name for name, sample in events.analysis.counted.items() if sample.is_simulated]
+    names = [name for name in events.with_candidates() if events.analysis.samples[name].is_simulated]
     found: set[str] = set()
     for region in events.analysis.all_regions:
         if (event := events.together(names, region).event) is not None:
