@@ -25,7 +25,7 @@ def file_state(path: str) -> tuple[str, int, int, int]:
 
 @functools.lru_cache(maxsize=256)
 def digest_of(state: tuple[str, int, int, int]) -> str:
-    """The digest of the file in a `file_state`. Each sample asks for the same few files, which can be large."""
+    """The digest of the file in a `file_state`. Each sample asks for the same few large files."""
     return file_digest(state[0])
 
 
