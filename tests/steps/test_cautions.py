@@ -132,7 +132,7 @@ def test_candidates_are_counted_and_a_mistaken_id_is_doubted(study, branch, ids,
     samples = {"mc": sample("background", study.tree("mc.root", **{branch: ids}))}
     result = study.run(samples=samples, event_id=[branch])
     assert bool(warned(result, f"mc ({mean:.3g} an event) share an event_id")) == is_doubted
-    assert study.run(**json.loads(study.config.read_text())).survey.candidates == {"mc": pytest.approx(mean)}
+    assert result.survey.candidates == {"mc": pytest.approx(mean)}
 
 
 @pytest.mark.parametrize(("event_id", "is_told"), [(["event"], True), (["event", "p"], False)])
