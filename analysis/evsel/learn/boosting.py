@@ -40,9 +40,10 @@ SAMPLED_BINS = 128
 SAMPLED_BINS_FOR_VALUES = 512
 """A calibration resolves no more than a bin's width."""
 
-STAGES = ((1.0, 0.15), (2.0, 0.3), (3.0, 0.6), (12.0, 1.0))
+STAGES = ((1.0, 0.15), (2.0, 0.3), (5.0, 0.5), (22.0, 1.0))
 """The length of each stage as rounds x learning rate, and its share of the full sample size; the last
-repeats. At first the gradients change fast, and are so large that few events measure them well."""
+repeats. At first the gradients change fast, and are so large that few events measure them well. Late stages
+are long, since binning a sample costs as much as thirty rounds on it."""
 
 ROUNDS_PER_TURN = 10
 HELD_BACK = 0.15
