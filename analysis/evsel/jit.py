@@ -24,7 +24,16 @@ class _QuickCache(FunctionCache):  # type: ignore[misc]
 
 def kernel(function: Function) -> Function:
     """Compile on first use, keep the machine code on disk, and release the GIL while it runs."""
-    dispatcher = numba.njit(nogil=True, error_model="numpy")(function)
+    return _compiled(function)
+
+
+def inner_kernel(function: Function) -> Function:
+    """A kernel that makes no array and counts no references, which would cost more than a short loop."""
+    return _compiled(function, _nrt=False)
+
+
+def _compiled(function: Function, **options: bool) -> Function:
+    dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(function)
     dispatcher._cache = _QuickCache(function)
     # Kernels take only arrays and numbers, so the Numba extensions of other packages need not be imported.
     dispatcher._compilation_chain_init_hook = lambda: None

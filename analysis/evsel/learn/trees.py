@@ -2,7 +2,7 @@
 
 Rows are scored in blocks that fit the cache. A block holds each feature twice, with missing values
 at minus infinity and at plus infinity, and each cut reads the copy that sends them its way. The top
-four levels of a tree are evaluated whole, as fifteen comparisons and selections without a branch,
+six levels of a tree are evaluated whole, four at a time, as comparisons and selections without a branch,
 which the compiler turns into vector instructions. Rows walk any deeper levels node by node, so memory
 grows with the number of nodes and not with the depth.
 """
@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from evsel.arrays import Array, Floats
-from evsel.jit import kernel
+from evsel.jit import inner_kernel, kernel
 
 Tree = dict[str, Any]
 """One tree of an XGBoost model document."""
@@ -23,8 +23,7 @@ Tree = dict[str, Any]
 BLOCK = 256
 CACHE_BYTES = 600_000
 """Large trees see all rows a few trees at a time, so that their nodes stay in the processor's cache."""
-TOP_LEVELS = 4
-TOP_CUTS = 2**TOP_LEVELS - 1
+TOP_LEVELS = 6
 ALL_WALK = 10
 """Down to this level all rows walk on; below it, those that have reached a leaf are set aside."""
 STRIDE = 3
@@ -50,7 +49,7 @@ class TreeSum(NamedTuple):
     tops: Array
     """For each tree, the nodes of a full tree of `TOP_LEVELS`, level by level; early leaves repeat."""
     ends: Floats
-    """For each tree, the sixteen leaf values or, if it goes deeper, the places in `tops` to walk on from."""
+    """The value of each node in `tops` or, if the tree goes deeper, its place there to walk on from."""
     depths: Array
     n_features: int
 
@@ -78,8 +77,8 @@ class TreeSum(NamedTuple):
         nodes["start"] = np.where(is_leaf, 0, BLOCK * (2 * feature + (joined("default_left", np.int8) == 0)))
         nodes["left"] = np.where(is_leaf, index, root + left)
         tops, depths = _tops(nodes, roots), _depths(nodes, roots)
-        places = np.arange(TOP_CUTS, tops.shape[1], dtype=np.float32)
-        ends = np.where(depths[:, None] > TOP_LEVELS, places, tops["value"][:, TOP_CUTS:])
+        places = np.arange(tops.shape[1], dtype=np.float32)
+        ends = np.where(depths[:, None] > TOP_LEVELS, places, tops["value"])
         return cls(nodes, tops, np.ascontiguousarray(ends), depths, n_features)
 
     def part(self, first: int, stop: int) -> TreeSum:
@@ -93,9 +92,10 @@ class TreeSum(NamedTuple):
         if x.shape != (self.n_features, len(total)):
             raise ValueError(f"expected the shape {(self.n_features, len(total))}, but found {x.shape}")
         x, step = np.require(x, np.float32, ["C", "W"]), len(self.tops) * CACHE_BYTES // self.nodes.nbytes + 1
+        room = _aligned(2 * len(x)).ravel(), _aligned(6), np.zeros((2, BLOCK), np.uint32)
         for first in range(0, len(self.tops), step):
             group = self.part(first, first + step)
-            _add_trees(total, x, self.nodes, group.tops, group.ends, group.depths)
+            _add_trees(total, x, self.nodes, group.tops, group.ends, group.depths, room)
 
 
 def _tops(nodes: Array, roots: Array) -> Array:
@@ -104,6 +104,13 @@ def _tops(nodes: Array, roots: Array) -> Array:
         left = nodes["left"][levels[-1]]
         levels.append(np.stack([left, left + (left != levels[-1])], axis=2).reshape(len(roots), -1))
     return np.ascontiguousarray(nodes[np.hstack(levels)])
+
+
+def _aligned(n_rows: int) -> Floats:
+    """Rows of zeros that each start a cache line, so that no vector load straddles two."""
+    spare = np.zeros(n_rows * BLOCK + 16, np.float32)
+    first = -spare.ctypes.data % 64 // 4
+    return spare[first : first + n_rows * BLOCK].reshape(n_rows, BLOCK)
 
 
 @kernel
@@ -117,35 +124,31 @@ def _depths(nodes: Array, roots: Array) -> Array:
     return below[roots]
 
 
-@kernel
-def _add_trees(total: Floats, x: Floats, nodes: Array, tops: Array, ends: Floats, depths: Array) -> None:
-    block = _aligned(2 * len(x) * BLOCK)
-    sums, found = _aligned(BLOCK), _aligned(BLOCK)
-    at, rows = np.zeros(BLOCK, np.uint32), np.zeros(BLOCK, np.uint32)
+@inner_kernel
+def _add_trees(
+    total: Floats, x: Floats, nodes: Array, tops: Array, ends: Floats, depths: Array, room: tuple[Array, ...]
+) -> None:
+    block, spare, places = room
+    sums, found, parts = spare[0], spare[1], spare[2:]
     for first in range(0, len(total), BLOCK):
         n = min(BLOCK, len(total) - first)
         _fill(block, x, first, n)
         for row in range(n):
             sums[row] = total[first + row]
         for tree in range(len(tops)):
-            _select(found, block, tops[tree], ends[tree])
+            if depths[tree] <= 4:
+                _select(found, block, tops[tree], ends[tree], 0)
+            else:
+                _select_in_parts(found, block, tops[tree], ends[tree], 2 if depths[tree] == 5 else 4, parts)
             if depths[tree] > TOP_LEVELS:
-                _walk(found, block, tops[tree], depths[tree], nodes, at, rows)
+                _walk(found, block, tops[tree], depths[tree], nodes, places[0], places[1])
             for row in range(BLOCK):
                 sums[row] += found[row]
         for row in range(n):
             total[first + row] = sums[row]
 
 
-@kernel
-def _aligned(size: int) -> Floats:
-    """Zeros that start a cache line, so that no vector load straddles two."""
-    spare = np.zeros(size + 16, np.float32)
-    first = (64 - np.int64(spare.ctypes.data) % 64) // 4
-    return spare[first : first + size]
-
-
-@kernel
+@inner_kernel
 def _fill(block: Floats, x: Floats, first: int, n: int) -> None:
     for feature in range(len(x)):
         values = x[feature, first : first + n]
@@ -156,13 +159,13 @@ def _fill(block: Floats, x: Floats, first: int, n: int) -> None:
             high[row] = np.float32(np.inf) if np.isnan(value) else value
 
 
-@kernel
-def _select(found: Floats, block: Floats, top: Array, ends: Floats) -> None:
-    """Find which of the sixteen `ends` each row reaches, as a fork of four forks."""
+@inner_kernel
+def _select(found: Floats, block: Floats, top: Array, ends: Floats, index: int) -> None:
+    """Find which of the sixteen ends four levels below a node each row reaches, as a fork of four forks."""
     # Copied out of the arrays first: the loop is vectorised only if it reads nothing but the block.
-    root = _fork(top, 0)
-    f0, f1, f2, f3 = _fork(top, 3), _fork(top, 4), _fork(top, 5), _fork(top, 6)
-    e0, e1, e2, e3 = _four(ends, 0), _four(ends, 4), _four(ends, 8), _four(ends, 12)
+    root, fork, end = _fork(top, index), 4 * index + 3, 16 * index + 15
+    f0, f1, f2, f3 = _fork(top, fork), _fork(top, fork + 1), _fork(top, fork + 2), _fork(top, fork + 3)
+    e0, e1, e2, e3 = _four(ends, end), _four(ends, end + 4), _four(ends, end + 8), _four(ends, end + 12)
     for i in range(BLOCK):
         row = np.uint64(i)
         a, b = _pick(block, row, f0, e0), _pick(block, row, f1, e1)
@@ -170,18 +173,32 @@ def _select(found: Floats, block: Floats, top: Array, ends: Floats) -> None:
         found[row] = _pick(block, row, root, (a, b, c, d))
 
 
-@kernel
+@inner_kernel
+def _select_in_parts(
+    found: Floats, block: Floats, top: Array, ends: Floats, n_parts: int, parts: Floats
+) -> None:
+    """Five levels as two parts of four levels, or six as four such parts."""
+    for part in range(n_parts):
+        _select(parts[part], block, top, ends, n_parts - 1 + part)
+    root = _fork(top, 0)
+    a, b, c, d = parts[0], parts[n_parts // 4], parts[n_parts // 2], parts[n_parts - 1]
+    for i in range(BLOCK):
+        row = np.uint64(i)
+        found[row] = _pick(block, row, root, (a[row], b[row], c[row], d[row]))
+
+
+@inner_kernel
 def _fork(top: Array, index: int) -> Fork:
     above, left, right = top[index], top[2 * index + 1], top[2 * index + 2]
     return (above.start, left.start, right.start), (above.threshold, left.threshold, right.threshold)
 
 
-@kernel
+@inner_kernel
 def _four(ends: Floats, first: int) -> Four:
     return ends[first], ends[first + 1], ends[first + 2], ends[first + 3]
 
 
-@kernel
+@inner_kernel
 def _pick(block: Floats, row: np.uint64, fork: Fork, ends: Four) -> np.float32:
     starts, thresholds = fork
     left = ends[1] if block[starts[1] + row] >= thresholds[1] else ends[0]
@@ -189,7 +206,7 @@ def _pick(block: Floats, row: np.uint64, fork: Fork, ends: Four) -> np.float32:
     return right if block[starts[0] + row] >= thresholds[0] else left
 
 
-@kernel
+@inner_kernel
 def _walk(found: Floats, block: Floats, top: Array, depth: int, nodes: Array, at: Array, rows: Array) -> None:
     """Replace the place in `top` that each row has reached by the value of its leaf.
 
@@ -208,7 +225,7 @@ def _walk(found: Floats, block: Floats, top: Array, depth: int, nodes: Array, at
             found[i] = nodes[at[i]].value
 
 
-@kernel
+@inner_kernel
 def _walk_to_the_end(found: Floats, block: Floats, nodes: Array, at: Array, rows: Array) -> None:
     """Walk on from the nodes `at`. `rows` is room for the list of the rows that have not yet arrived."""
     for i in range(BLOCK):
@@ -226,6 +243,6 @@ def _walk_to_the_end(found: Floats, block: Floats, nodes: Array, at: Array, rows
                 at[i] = _child(nodes[at[i]], block, rows[i])
 
 
-@kernel
+@inner_kernel
 def _child(node: Any, block: Floats, row: np.uint32) -> Any:
     return node.left + np.uint32(block[node.start + row] >= node.threshold)
