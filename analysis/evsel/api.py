@@ -5,19 +5,18 @@ from __future__ import annotations
 import importlib
 import sys
 from collections.abc import Mapping
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
+from evsel.collector import collecting_rarely
 from evsel.config.loader import Settings
 from evsel.errors import EvselError, SettingsError
 from evsel.events.recipe import all_user_code
 from evsel.parallel import beside
 from evsel.records.result import Result
-from evsel.report.gallery import collecting_rarely
 from evsel.steps.folder import own_folder
 from evsel.steps.order import beside_training, steps_between
-from evsel.steps.plan import checked_settings, make_plan
+from evsel.steps.plan import Plan, checked_settings, make_plan
 from evsel.storage import load
 
 
@@ -42,28 +41,34 @@ def analyse(
     settings = checked_settings(Path(config), overrides)
     _forget_user_modules(settings)
     plan = make_plan(settings)
-    steps = [step.name for step in steps_between(plan) if not step.product.exists()]
-    if not plan.catalogue.exists():
-        steps[:0] = ["toys", "events"] if settings.toy_folder else ["events"]
-    aside = [name for name in beside_training(plan, cores) if name in steps] if "train" in steps else []
-    # Unless it runs beside the training, the report draws all.
-    steps = [name for name in steps if name not in (*aside, "draw")] + ["report"] * report
-    aside = [name for name in aside if report or name != "draw"]
-
-    if "draw" in aside:
-        importlib.import_module("evsel.report.plots.stack")  # Once, for the forked process and the report.
-
-    def run(*names: str) -> None:
-        for step in names:
-            importlib.import_module(f"evsel.steps.{step}").run(plan, cores=cores)
-
     try:
-        for name in steps:
-            with beside(lambda: run(*aside), cores=cores) if name == "train" and aside else nullcontext():
-                run(name)
+        _run_steps(plan, cores, report=report)
     except SettingsError as error:
         raise EvselError(plan.explain(error)) from None
     return load(Result, plan.result)
+
+
+def _run_steps(plan: Plan, cores: int, *, report: bool) -> None:
+    products = {step.name: step.product for step in steps_between(plan)}
+
+    def run(*names: str) -> None:
+        for name in names:
+            if not (name in products and products[name].exists()):
+                importlib.import_module(f"evsel.steps.{name}").run(plan, cores=cores)
+
+    if not plan.catalogue.exists():
+        run(*(["toys", "events"] if plan.settings.toy_folder else ["events"]))
+    aside = [name for name in beside_training(plan, cores) if report or name != "draw"]
+    for name, product in products.items():
+        if name == "train" and aside and not product.exists():
+            if report:  # Once, for the forked process and the report.
+                importlib.import_module("evsel.report.plots.stack")
+            with beside(lambda: run(*aside), cores=cores):
+                run(name)
+        elif name != "draw":  # The report draws what is missing.
+            run(name)
+    if report:
+        run("report")
 
 
 def _forget_user_modules(settings: Settings) -> None:

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from evsel import __version__
+from evsel.collector import collecting_rarely
 from evsel.errors import USER_ERROR_STATUS, EvselError
 from evsel.reuse import commands as reuse
 from evsel.scaffold import commands as scaffold
@@ -46,8 +47,11 @@ def parser() -> argparse.ArgumentParser:
 
 
 def _run(parsed: argparse.Namespace) -> None:
-    command = [sys.executable, "-P", "-m", "snakemake", *snakemake_options(parsed.options)]
-    os.execve(sys.executable, command, os.environ | {CONFIG_VARIABLE: str(parsed.config.absolute())})
+    os.environ[CONFIG_VARIABLE] = str(parsed.config.absolute())
+    with collecting_rarely():
+        from snakemake import cli
+
+        cli.main(snakemake_options(parsed.options))
 
 
 def _check(parsed: argparse.Namespace) -> None:

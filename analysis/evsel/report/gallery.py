@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import gc
 import pkgutil
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+import tempfile
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from evsel.collector import collecting_rarely
 from evsel.config.analysis import Analysis
 from evsel.errors import SettingsError
 from evsel.parallel import in_processes
@@ -47,20 +47,15 @@ def fill(plots: Sequence[Plot], analysis: Analysis, cache: Path, *, cores: int) 
         _draw_all(tasks, cores)
 
 
+def warm_up(survey: Survey, analysis: Analysis) -> None:
+    """Load matplotlib, its backends and the fonts, by drawing one plot that is thrown away."""
+    with tempfile.TemporaryDirectory() as folder:
+        fill(catalogue(survey, Look.of(analysis))[:1], analysis, Path(folder), cores=1)
+
+
 def files_of(plot: Plot, analysis: Analysis, cache: Path) -> list[Path]:
     """Where a plot is cached, in each format. The PNG comes first."""
     return [cache / f"{plot.key}.{suffix}" for suffix in dict.fromkeys(["png", *analysis.plots.formats])]
-
-
-@contextmanager
-def collecting_rarely() -> Iterator[None]:
-    """Figures and imports are many small objects; the collector would take a tenth of the time."""
-    usual = gc.get_threshold()
-    gc.set_threshold(50_000)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*usual)
 
 
 def _draw_all(tasks: Sequence[tuple[Plot, list[Path]]], cores: int) -> None:

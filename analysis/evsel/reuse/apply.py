@@ -15,6 +15,7 @@ from urllib.parse import urlsplit
 import numpy as np
 
 from evsel.arrays import Array
+from evsel.collector import collecting_rarely
 from evsel.config.analysis import SIGNAL_REGION
 from evsel.config.loader import Settings, load_settings
 from evsel.config.paths import files_of, is_url
@@ -29,7 +30,6 @@ from evsel.events.view import Part, View
 from evsel.events.views import Events
 from evsel.parallel import beside, in_processes
 from evsel.records.provenance import PROVENANCE
-from evsel.report.gallery import collecting_rarely
 from evsel.reuse import writing
 from evsel.reuse.matching import for_files, refuse_other_settings
 from evsel.reuse.results import Results
@@ -81,9 +81,9 @@ class _Reader(Reader):
         faulty: dict[str, set[str]] = defaultdict(set)
         for done in outcomes:
             for problem in done.problems:
-                message = problem.message.replace("remove it from the sample", "leave it out")
                 is_of_file = problem.key[-1:] in (("files",), ("tree",))
-                faulty[message if is_of_file else f"{spell_key(problem.key)}: {message}"].add(done.file.path)
+                key = "" if is_of_file else f"{spell_key(problem.key)}: "
+                faulty[key + problem.message].add(done.file.path)
         if faulty:
             lines = sorted(f"{listing(sorted(paths), 3)}: {message}" for message, paths in faulty.items())
             raise EvselError("\n".join([*lines, "nothing was written"]))

@@ -66,9 +66,10 @@ def _shared(before: Integers | None, after: Integers | None) -> tuple[Integers, 
     """The places, on either side, of the events that both hold."""
     if before is None or after is None or not len(before):
         return np.empty(0, np.intp), np.empty(0, np.intp)
-    places = np.searchsorted(before, after).clip(max=len(before) - 1)
-    new = np.flatnonzero(before[places] == after)
-    return places[new], new
+    places = np.full(max(before[-1], after.max(initial=0)) + 1, -1)
+    places[before] = np.arange(len(before))
+    new = np.flatnonzero(places[after] >= 0)
+    return places[after[new]], new
 
 
 def _split(before: Floats, after: Floats, squares: Floats, products: Floats) -> int:

@@ -1,16 +1,23 @@
 # The rules of an evsel analysis. Every output's name holds a digest of what it depends on, so the
 # rules need no params: Snakemake sees a change as a missing file.
 
+import gc
+
+gc.freeze()  # The imports below would make the collector visit all of Snakemake's objects.
+
 from evsel.steps.order import beside_training, steps_between
 from evsel.steps.plan import toy_files
 from evsel.storage import code_version
-from evsel.workflow.spreading import OUTCOME, local_cores, outcomes
+from evsel.workflow.spreading import OUTCOME, is_spread, local_cores, outcomes
 from evsel.workflow.start import cancel_timers, start
 from evsel.workflow.terminal import show_headline, show_mistakes
 
 PLAN, STEP = start(workflow)
 CORES = local_cores(workflow)
 BESIDE = beside_training(PLAN, CORES)
+*_, CONCLUSION = steps_between(PLAN)
+IS_CONCLUDED = is_spread(workflow) or PLAN.result.exists()
+LAST_MESSAGE = "Writing the report" if IS_CONCLUDED else "Choosing the cut and writing the report"
 
 
 def threads_of(step):
@@ -97,15 +104,16 @@ for step in steps_between(PLAN):
 
 
 # As a queued job, the report of an interrupted run could later replace that of a newer one.
+# On one machine it concludes as well, which saves starting a process.
 rule report:
     input:
-        PLAN.result,
+        lambda _: [PLAN.result] if is_spread(workflow) else CONCLUSION.needs,
         PLAN.drawn,
     output:
         rules.all.input,
     localrule: True
     threads: CORES
     message:
-        "Writing the report"
+        LAST_MESSAGE
     shell:
         "{STEP} report {threads}"

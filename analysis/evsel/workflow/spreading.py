@@ -13,10 +13,14 @@ OUTCOME = str(TABLES / "read-{batch}.json")
 _DEFAULT_BATCH_MB = 4000
 
 
+def is_spread(workflow: Any) -> bool:
+    """Whether jobs go to a batch system. Until it has read the rules, Snakemake tells only of the profile."""
+    return bool(workflow.remote_exec or not workflow.local_exec or _batch_mb(workflow))
+
+
 def local_cores(workflow: Any) -> int:
     """The cores that a rule may count on. On a batch system that is one, unless the profile sets more."""
-    is_spread = workflow.remote_exec or _batch_mb(workflow) is not None
-    return 1 if is_spread else workflow.resource_settings.cores or 1
+    return 1 if is_spread(workflow) else workflow.resource_settings.cores or 1
 
 
 def outcomes(workflow: Any, plan: Plan) -> list[str]:

@@ -46,9 +46,7 @@ def reading() -> Iterator[None]:
         raise
     except Exception as error:
         reason = " ".join(str(error).split())[:200] or type(error).__name__
-        raise FileError(
-            f"cannot be read ({reason}); copy the file again, or remove it from the sample"
-        ) from error
+        raise FileError(f"cannot be read ({reason}); copy the file again, or leave it out") from error
 
 
 class Source(ABC):
