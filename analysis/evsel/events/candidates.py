@@ -6,15 +6,16 @@ import functools
 from collections import defaultdict
 from collections.abc import Callable
 from itertools import accumulate
+from pathlib import Path
 
 import numpy as np
 
-from evsel.arrays import Integers
+from evsel.arrays import Floats, Integers
 from evsel.config.analysis import Analysis
 from evsel.events import columns
 from evsel.events.catalogue import Catalogue, content_of
 from evsel.events.tables import Table
-from evsel.stats.candidates import has_repeats
+from evsel.stats.candidates import has_repeats, pairs_in_cutflow
 
 
 class Candidates:
@@ -48,6 +49,22 @@ class Candidates:
         # Files may number their events alike; keys are hashes, so a small offset tells them apart.
         offsets = self._sources[sample][self._catalogue.samples[sample].file_of(rows)]
         return np.asarray(self._table(sample).column(columns.KEY)[rows] + offsets)
+
+    def pairs_in_cutflow(self, sample: str, folder: Path) -> Floats:
+        """What candidates add to the sum of a sample's squared raw weights, at each row of its cutflow.
+
+        Of simulation, only those that are stored next to each other.
+        """
+        tables, n_cuts = self._catalogue.samples[sample], len(self._analysis.cut_names)
+        pairs = -sum(map(np.array, tables.pairs_of_copies), np.zeros(n_cuts + 1))
+        for file in tables.files:
+            ledger = file.ledger(folder)
+            event, weight = ledger.column(columns.KEY), np.ones(ledger.n_rows)
+            if ledger.has(columns.FOLLOWS):
+                starts = (event != np.roll(event, 1)) | (ledger.column(columns.FOLLOWS) == 0)
+                event, weight = np.cumsum(starts), ledger.column(columns.WEIGHT)
+            pairs += pairs_in_cutflow(file.scale * weight, event, ledger.column(columns.STAGE) >> 1, n_cuts)
+        return np.asarray(pairs)
 
     @functools.cached_property
     def _sources(self) -> dict[str, Integers]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +14,7 @@ from evsel.config.analysis import Analysis
 from evsel.errors import Problem, SettingsError
 from evsel.events import columns
 from evsel.events.tables import Piece, Sidecar, Table, cutflow_counts
+from evsel.stats.candidates import pairs_in_cutflow
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,8 @@ class SampleTables:
     """The rows that repeat an event of an earlier file, or an entry that an earlier sample has."""
     copies_by_stage: dict[int, int]
     """All copies, preselected or not, by their code in `columns.STAGE`."""
+    pairs_of_copies: list[list[float]] = field(default_factory=list)
+    """For each file with copies, by how much their removal lowers its `pairs_in_cutflow`."""
 
     @property
     def pieces(self) -> list[Piece]:
@@ -127,7 +130,7 @@ def _refuse_repeated_files(analysis: Analysis, ordered: dict[str, list[Sidecar]]
 def _mark_copies(
     analysis: Analysis, samples: dict[str, SampleTables], data: list[tuple[str, Sidecar]], folder: Path
 ) -> None:
-    ledgers = [Table([piece.path(folder, ledger=True) for piece in file.pieces]) for _, file in data]
+    ledgers = [file.ledger(folder) for _, file in data]
     keys = np.concatenate([ledger.column(columns.KEY) for ledger in ledgers])
     keys.sort()
     repeated = np.unique(keys[1:][keys[1:] == keys[:-1]])
@@ -157,10 +160,17 @@ def _mark_copies(
     is_copy = (source != source[kept]) | (owner != owner[_first_row([source, column(columns.ENTRY)], owner)])
     _refuse_lost(analysis, [name for name, _ in data], owner, kept, is_copy, stages)
     for number, (name, file) in enumerate(data):
-        rows, sample = suspects[number][is_copy[owner == number]], samples[name]
+        own = np.flatnonzero(owner == number)
+        rows, sample = suspects[number][is_copy[own]], samples[name]
         sample.copies_by_stage.update(
-            Counter(sample.copies_by_stage) + Counter(stages[is_copy & (owner == number)].tolist())
+            Counter(sample.copies_by_stage) + Counter(stages[own[is_copy[own]]].tolist())
         )
+        if len(rows):
+            before, after = (
+                pairs_in_cutflow(file.scale * counts, kept[own], stages[own] >> 1, len(analysis.cut_names))
+                for counts in (np.ones(len(own)), 1.0 - is_copy[own])
+            )
+            sample.pairs_of_copies.append((before - after).tolist())
         earlier = sum(
             piece.n_rows for other in sample.files[: sample.files.index(file)] for piece in other.pieces
         )

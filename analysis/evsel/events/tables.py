@@ -27,7 +27,7 @@ class Piece:
     has_ledger: bool
 
     def path(self, folder: Path, *, ledger: bool = False) -> Path:
-        """Where the rows, or the ledger of all entries, are stored."""
+        """Where the rows, or the ledger of entries before the preselection, are stored."""
         return folder / f"{self.name}{'.ledger' if ledger else ''}.arrow"
 
 
@@ -55,6 +55,10 @@ class Sidecar:
     """Of the envelopes with `keep_total`, by `envelopes.total_of`. A trial's scale is not applied."""
     unchecked_friends: list[str] = field(default_factory=list)
     """The settings of the friends that have no id to show their order."""
+
+    def ledger(self, folder: Path) -> Table:
+        """The ledgers of its pieces."""
+        return Table([piece.path(folder, ledger=True) for piece in self.pieces if piece.has_ledger])
 
 
 def cutflow_counts(stages: Mapping[int, int], n_cuts: int) -> tuple[list[int], list[int]]:

@@ -31,6 +31,22 @@ def inflation(weight: Floats, event: Integers | None) -> float:
     return float(np.square(by_event(weight, event)).sum()) / squares if squares else 1.0
 
 
+def pairs_in_cutflow(weight: Floats, event: Integers, n_passed: Integers, n_cuts: int) -> Floats:
+    """What candidates add to the sum of the squared weights, before any cut and after each.
+
+    Here `event` is any number that the rows of an event share.
+
+    >>> pairs_in_cutflow(np.ones(4), np.array([7, 7, 7, 9]), np.array([2, 1, 0, 2]), 2).tolist()
+    [6.0, 2.0, 0.0]
+    """
+    if not has_repeats(event):
+        return np.zeros(n_cuts + 1)
+    _, event, sizes = np.unique(event, return_inverse=True, return_counts=True)
+    weight, event, n_passed = (values[sizes[event] > 1] for values in (weight, event, n_passed))
+    lefts = (weight * (n_passed >= row) for row in range(n_cuts + 1))
+    return np.array([(left * (np.bincount(event, left)[event] - left)).sum() for left in lefts])
+
+
 def count_pairs(weight: Floats, event: Integers, is_candidate: Mask, value: Floats | float = 1.0) -> float:
     """What candidates add to the variance of the data's count, which these rows predict.
 

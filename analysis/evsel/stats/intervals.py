@@ -50,9 +50,12 @@ def fraction(passed: float, passed_variance: float, failed: float, failed_varian
 def efficiency(after: float, after_variance: float, before: float, before_variance: float) -> Fraction | None:
     """The share of a weighted sample that passes."""
     failed_variance = before_variance - after_variance
-    if failed_variance <= 1e-12 * before_variance:
+    if failed_variance > 1e-12 * before_variance:
+        return fraction(after, after_variance, before - after, failed_variance)
+    if abs(before - after) <= 1e-5 * math.sqrt(before_variance) + 1e-9 * abs(before):
         return fraction(after, after_variance, 0.0, 0.0)
-    return fraction(after, after_variance, before - after, failed_variance)
+    # Rows of one event cancel across the cut. These variances hold whatever the correlation.
+    return fraction(after, 2 * after_variance, before - after, 4 * (after_variance + before_variance))
 
 
 def shares_in_bins(bins: Integers, passes: Mask, weight: Floats, n_bins: int) -> tuple[Floats, Floats]:

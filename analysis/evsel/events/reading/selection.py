@@ -70,7 +70,7 @@ class Selected:
     rows: Rows
     """The events that pass the preselection in any variation."""
     ledger: Rows
-    """For data with an `event_id`: the id and the stage of every entry, to find copies."""
+    """With an `event_id`, the id and the stage of entries: all of data, and the candidates of simulation."""
     tally: Tally
 
 
@@ -99,7 +99,7 @@ class _Chunk:
             frame = frame.narrowed(_decide(frame, program.where).data)
         self._sum_members(frame, "sample", program.nominal.weights)
         selected, alive, stage = self._preselect(frame)
-        ledger = self._count(frame, stage)
+        listed, ledger = self._count(frame, stage)
         rows = self._identify(selected) | self._columns(selected, program.nominal, alive[None])
         if program.fold:
             rows[columns.FOLD] = _whole_numbers(selected, program.fold)
@@ -114,9 +114,7 @@ class _Chunk:
                 )
         return [
             Selected(_sliced(rows, kept), _sliced(ledger, seen), tally)
-            for (tally, kept), seen in zip(
-                self._parts(selected), self.segments.slices(frame.rows), strict=True
-            )
+            for (tally, kept), seen in zip(self._parts(selected), self.segments.slices(listed), strict=True)
         ]
 
     def _parts(self, frame: Frame) -> Iterator[tuple[Tally, slice]]:
@@ -166,8 +164,8 @@ class _Chunk:
                 alive = {variation: narrowed[id(mask)] for variation, mask in alive.items()}
         return frame, alive, stages if len(members) == len(stages) else stages[members]
 
-    def _count(self, frame: Frame, stage: Integers) -> Rows:
-        """Fill the cutflow, and give the ledger."""
+    def _count(self, frame: Frame, stage: Integers) -> tuple[Integers, Rows]:
+        """Fill the cutflow, and give the rows that the ledger lists, and the ledger."""
         factors = self.program.nominal.weights
         weight = self._weight(frame, factors) if factors else None
         for tally, part in self._parts(frame):
@@ -176,7 +174,30 @@ class _Chunk:
             if weight is not None:
                 tally.sum_w.add(weight[part], stage[part] >> 1)
                 tally.sum_w2.add(np.square(weight[part]), stage[part] >> 1)
-        return self._identify(frame) | {columns.STAGE: stage} if self.program.ids and not factors else {}
+        if not self.program.ids:
+            return frame.rows, {}
+        if weight is None:
+            return frame.rows, self._identify(frame) | {columns.STAGE: stage}
+        return self._neighbours(frame, stage, weight)
+
+    def _neighbours(self, frame: Frame, stage: Integers, weight: Floats) -> tuple[Integers, Rows]:
+        """The ledger of the rows that share their id with a neighbour, or may do so with another chunk's."""
+        follows = np.ones(frame.size + 1, bool)
+        # The event's number usually comes last, and then settles it alone.
+        for bound in reversed(self.program.ids):
+            if follows[1:-1].any():
+                part = _evaluate(frame.column, bound).data
+                follows[1:-1] &= part[1:] == part[:-1]
+        is_whole = all(each.stop - each.start == each.source.n_entries for each in self.segments.segments)
+        for _, rows in self._parts(frame):
+            follows[[rows.start, rows.stop]] = not is_whole
+        is_listed = follows[:-1] | follows[1:]
+        if is_whole and not is_listed.any():
+            return frame.rows, {}
+        listed, places = frame.narrowed(is_listed), np.flatnonzero(is_listed)
+        more = {columns.STAGE: stage, columns.WEIGHT: weight, columns.FOLLOWS: follows.view(np.uint8)}
+        keys = {columns.KEY: self._identify(listed)[columns.KEY]}
+        return listed.rows, keys | {name: values[places] for name, values in more.items()}
 
     def _identify(self, frame: Frame) -> Rows:
         entries = self.segments.entries(frame.rows)
