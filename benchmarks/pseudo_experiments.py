@@ -21,8 +21,8 @@ from evsel.steps import train
 from evsel.steps.inputs import open_events
 from evsel.steps.plan import checked_settings, make_plan
 from evsel.steps.tallies.cutting import set_cuts
-from evsel.steps.tallies.measurement import merged_templates
 from evsel.steps.tallies.region import Region
+from evsel.steps.tallies.templates import merged_templates
 
 LUMINOSITY_INV_FB = 1.0
 PROCESSES = {

@@ -4,6 +4,7 @@ import json
 import math
 
 import numpy as np
+import pyhf
 import pytest
 
 from evsel.events.derived import SIGNAL_INJECTED
@@ -235,6 +236,29 @@ def test_failed_closure_is_an_uncertainty(study):
     assert result.regions["c2"].verdict == "disagrees"
     assert result.measurement.signal_strength == pytest.approx(0.6, abs=1e-3)
     assert result.measurement.systematic == pytest.approx(0.6, rel=0.02)
+
+
+@pytest.mark.parametrize(("in_c2", "in_signal"), [(1, 20), (300, 60), (900, 180), (8100, 1620)])
+def test_large_non_closure_keeps_the_background_positive(study, in_c2, in_signal):
+    # The ratio is 1/200. It predicts 100 events in c2 and 20 in the signal region.
+    regions = ["signal", "b", "c", "d", "c2", "d2"]
+    settings = counting(study, regions, [in_signal, 4000, 500, 100_000, in_c2, 20_000], sig=[500, *[0] * 5])
+    qcd = {"role": "background", "from_regions": {"signal": "b"}, "factor": {"ratio": ["c", "d"]}}
+    settings["samples"]["qcd"] = qcd | {"closure": ["c2", "d2"]}
+    result = study.run(**settings, blind="none")
+    model = pyhf.Workspace(result.inference.workspace).model()
+    moved = [model.config.par_slice(name).start for name in model.config.parameters if "closure" in name]
+    values, rates = np.array(model.config.suggested_init()), []
+    for pull in np.linspace(-3, 3, 61):
+        values[moved], values[model.config.poi_index] = pull, 0
+        rates.append(model.expected_actualdata(values)[0])
+    assert min(rates) > 0 and (np.diff(rates) * (in_c2 - 100) > 0).all()
+    # One standard deviation, of all its parameters together, gives what the test saw.
+    assert 20 * (rates[40] / 20) ** len(moved) ** -0.5 == pytest.approx(in_c2 / 5, rel=1e-3)
+    found = result.measurement
+    assert found.significance == pytest.approx(0 if in_c2 < 100 else 1, abs=0.2)
+    # The signal cannot be more than all the data.
+    assert 500 * found.interval[1] < in_signal + 1.5 * math.sqrt(in_signal)
 
 
 def test_failed_closure_of_the_score_covers_the_bias_in_each_bin(study):

@@ -139,3 +139,19 @@ def test_a_weight_and_a_sum_that_are_meant(study, settings, expected):
 def test_a_weight_with_a_sum_of_counts_is_refused(study):
     message = study.error(**weighted(study, "genEventCount", generator_weight="genWeight"))
     assert "samples.mc.sum_of_weights: 'genEventCount' counts events" in message
+
+
+@pytest.mark.parametrize("total", ["all_entries", {"tree": "Runs", "branch": "genEventCount"}])
+def test_a_generator_weight_that_the_sum_leaves_out_is_refused(study, total):
+    settings = weighted(study, weights={"own": "genWeight"})
+    settings["samples"]["mc"]["sum_of_weights"] = total
+    assert "weights.own: 'genWeight' is a generator weight" in study.error(**settings)
+    assert count(study.run(**settings, generator_weight=1), "mc").value == pytest.approx(50 * 1000)
+
+
+@pytest.mark.parametrize("sign", ["sign(genWeight)", "genWeight / abs(genWeight)"])
+def test_the_sign_of_a_weight_needs_a_sum_of_signs(study, sign):
+    settings = weighted(study, generator_weight=sign)
+    assert "'genEventSumw' is no sum of signs" in study.error(**settings)
+    settings["samples"]["mc"]["sum_of_weights"] = "all_entries"
+    assert count(study.run(**settings), "mc").value == pytest.approx(1000)

@@ -158,3 +158,19 @@ def test_pseudo_experiments_are_unbiased_and_cover():
     assert abs(found["mean_pull"]) < 0.6
     assert found["pull_width"] == pytest.approx(1, abs=0.43)
     assert found["coverage"] == pytest.approx(0.683, abs=0.28)
+
+
+@pytest.mark.parametrize("down", ["w * 1.1", "1.1 * w"])
+def test_systematic_with_equal_sides_is_mirrored(study, down):
+    samples = {
+        "s": sample("signal", study.table("s.parquet", w=np.full(10_000, 0.01))),
+        "b": sample("background", study.table("b.parquet", w=np.full(100_000, 0.01))),
+        "d": sample("data", study.table("d.parquet", w=np.ones(1100))),
+    }
+    systematics = {"rate": {"up": {"w": "w * 1.1"}, "down": {"w": down}, "samples": ["b"]}}
+    found = study.run(
+        samples=samples, generator_weight="w", systematics=systematics, blind="none"
+    ).measurement
+    # 10 % of the background are as many events as the signal has.
+    assert found.systematic == pytest.approx(1, rel=0.02)
+    assert found.significance == pytest.approx(100 / np.sqrt(1100 + 100**2), rel=0.02)

@@ -30,14 +30,14 @@ def test_row_that_two_backgrounds_use_is_one_row_of_their_summed_weight(study, s
         assert point.background.error == pytest.approx(0.5 * math.sqrt(1000))
         assert point.figure_of_merit == pytest.approx(50 / math.sqrt(500))
     assert result.inference.expected.statistical == pytest.approx(math.sqrt(550) / 50, rel=0.01)
-    assert study.events().with_candidates() == []
+    assert study.events().with_candidates == {}
 
 
 def test_ids_of_blinded_rows_change_nothing(study):
     settings = {"event_id": "event", "variables": {"x": {}}}
     distinct = shared_source(study, np.arange(1100), **settings)
     repeated = shared_source(study, np.arange(1100).clip(max=1000), **settings)
-    assert study.events().with_candidates() == []
+    assert study.events().with_candidates == {}
     for field in ("selected", "regions", "inference", "backgrounds", "warnings"):
         assert getattr(repeated, field) == getattr(distinct, field)
     assert repeated.survey.distributions == distinct.survey.distributions
@@ -90,7 +90,7 @@ def test_rows_without_weight_are_no_candidates(study):
     result = study.run(samples=legs(study, 3, weights={"best": "leg == 0"}), event_id="event")
     assert result.selected.figure_of_merit == pytest.approx(20 / math.sqrt(100))
     assert result.inference.expected.statistical == pytest.approx(math.sqrt(120) / 20, rel=0.01)
-    assert study.events().with_candidates() == []
+    assert study.events().with_candidates == {}
 
 
 @pytest.mark.parametrize("where", ["leg == 0", "leg < 1"])
@@ -105,7 +105,7 @@ def test_samples_that_part_an_event_have_candidates(study):
     samples = legs(study, 2, where="leg == 0")
     samples["other"] = samples["b"] | {"where": "leg == 1"}
     study.run(samples=samples, event_id="event")
-    assert study.events().with_candidates() == ["b", "other"]
+    assert study.events().with_candidates == {"b": True, "other": True}
 
 
 @pytest.mark.parametrize("n_kinds", [1, 2])

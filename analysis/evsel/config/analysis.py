@@ -216,6 +216,11 @@ class Analysis(Reweighting, Calibrating, Varying, Recorded, Fitting, Measuring, 
         """The names of the counted samples with a role."""
         return [name for name, sample in self.samples.items() if sample.role == role and sample.is_counted]
 
+    @property
+    def known_signals(self) -> list[str]:
+        """The signals that have a yield."""
+        return [name for name in self.named("signal") if not self.samples[name].has_unknown_yield]
+
     def trained_on(self, role: Role) -> list[str]:
         """The samples of one class of the training."""
         own = {name: sample for name, sample in self.samples.items() if sample.replaces is None}
@@ -233,7 +238,11 @@ class Analysis(Reweighting, Calibrating, Varying, Recorded, Fitting, Measuring, 
 
     def shared_with(self, sample: Sample) -> dict[Key, Analysis | Era]:
         """By their keys, the analysis and the sample's era."""
-        return {(): self, **{("eras", name): era for name, era in self.eras.items() if name == sample.era}}
+        return {key: block for key, block in self.with_eras.items() if key in ((), ("eras", sample.era))}
+
+    def generator_weight_of(self, name: str) -> str | None:
+        """A simulated sample's generator weight; None if it is omitted."""
+        return self.samples[name].generator_weight or self.generator_weight
 
     def weights_of(self, name: str) -> dict[str, tuple[Key, str]]:
         """A sample's named weights, each with the setting that it comes from."""

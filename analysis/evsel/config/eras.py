@@ -61,7 +61,7 @@ class Recorded(Model):
         return math.fsum(era.luminosity_inv_fb for era in self.eras.values())
 
     @property
-    def with_eras(self) -> dict[Key, Recorded | Era]:
+    def with_eras(self) -> dict[Key, Self | Era]:
         """The analysis and each of its eras, by their keys."""
         return {(): self, **{("eras", name): era for name, era in self.eras.items()}}
 

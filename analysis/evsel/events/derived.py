@@ -61,11 +61,7 @@ def excess(
     parts = events.together(analysis.named("data"), region).parts
     parts += events.together(subtracted, region, variation).scaled(-1.0).parts
     if variation == TRACE:
-        signals = [
-            name
-            for name in analysis.named("signal")
-            if name not in subtracted and not analysis.samples[name].has_unknown_yield
-        ]
+        signals = [name for name in analysis.known_signals if name not in subtracted]
         parts += events.together(signals, region).scaled(TRACE_STRENGTH).parts
     return View(events, parts)
 

@@ -27,6 +27,7 @@ ShiftOf = Callable[[Variation], ArrayLike]
 """Varied minus nominal: a number, or an array of one shape for all variations. Called once for each."""
 
 _KEPT_VARIANCE = 0.99
+_SAME = 1e-3
 
 
 @dataclass(frozen=True)
@@ -90,7 +91,10 @@ class Uncertainty:
         its leading principal components, as many as keep 99 % of every bin's variance.
         """
         if self.kind != "squares":
-            return {self.name: self.sides(shift_of)}
+            up, down = self.sides(shift_of)
+            # Equal sides have no slope at the centre, so a fit would stay there and never feel them.
+            is_same = np.abs(up - down).max() <= _SAME * np.abs(up).max()
+            return {self.name: (up, -up if is_same else down)}
         rows = self.rows(shift_of)
         components = _principal_components(rows.reshape(len(rows), -1)).reshape(-1, *rows.shape[1:])
         return {f"{self.name} {number}": (up, -up) for number, up in enumerate(components, 1)}

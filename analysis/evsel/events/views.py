@@ -15,6 +15,7 @@ from evsel.arrays import Integers
 from evsel.config.analysis import SIGNAL_REGION, Analysis
 from evsel.config.backgrounds import Sidebands
 from evsel.config.estimates import normalised_in
+from evsel.config.samples import Sample
 from evsel.events import columns
 from evsel.events.candidates import Candidates
 from evsel.events.catalogue import Catalogue
@@ -62,9 +63,7 @@ class Events:
         self.fixed_factors: Mapping[str, float] | None = None
         """If set, these stand for the factors of `normalise_in`; a region that is missing has 1."""
         self._normalised_in = normalised_in(analysis)
-        self._factors = functools.cache(functools.partial(solve_factors, self))
-        self.extrapolation = functools.cache(self._fit_sidebands)
-        self.is_extrapolated = functools.cache(self._is_extrapolated)
+        self._forget_estimates()
         self.shelf = Shelf(catalogue, folder, beside)
         self.table = functools.cache(self.shelf.table)
         self.candidates = Candidates(analysis, catalogue, self.table)
@@ -88,18 +87,25 @@ class Events:
         """The factor that each region of `normalise_in` gives its processes."""
         return self._factors(variation) if self.fixed_factors is None else self.fixed_factors
 
+    def replaced(self, **changes: object) -> Events:
+        """The same events with other attributes. They share their tables, and the factors and fits so far."""
+        other = copy.copy(self)
+        vars(other).update(changes)
+        return other
+
     def with_factors(self, factors: Mapping[str, float]) -> Events:
         """The same events with other normalisation factors."""
-        other = copy.copy(self)
-        other.fixed_factors = factors
-        return other
+        return self.replaced(fixed_factors=factors)
 
     def with_misclosures(self, misclosures: Mapping[str, PerRow]) -> Events:
         """The same events, with one more variation for each background that does not close."""
-        other = copy.copy(self)
-        other.misclosures = misclosures
-        other.variations = self.variations | dict.fromkeys(map(misclosure_variation, misclosures), 1.0)
-        return other
+        variations = self.variations | dict.fromkeys(map(misclosure_variation, misclosures), 1.0)
+        return self.replaced(misclosures=misclosures, variations=variations)
+
+    def with_samples(self, changed: Mapping[str, Sample]) -> Events:
+        """The same events with other settings of some backgrounds from data."""
+        samples = {**self.analysis.samples, **changed}
+        return self.replaced(analysis=self.analysis.model_copy(update={"samples": samples}))
 
     def with_signal_left_in(self) -> Events:
         """The same events, as if no background from data subtracted a signal."""
@@ -111,10 +117,14 @@ class Events:
         }
         if not changed:
             return self
-        analysis = analysis.model_copy(update={"samples": analysis.samples | changed})
-        other = Events(analysis, self.catalogue, self.folder, self.scores, self.fold_rule, self.shelf.beside)
-        other.cuts, other.reweightings, other.absorptions = self.cuts, self.reweightings, self.absorptions
-        return other.with_misclosures(self.misclosures)
+        other = self.with_samples(changed)
+        other._forget_estimates()
+        return other
+
+    def _forget_estimates(self) -> None:
+        self._factors = functools.cache(functools.partial(solve_factors, self))
+        self.extrapolation = functools.cache(self._fit_sidebands)
+        self.is_extrapolated = functools.cache(self._is_extrapolated)
 
     def _is_extrapolated(self, variable: str, region: str) -> bool:
         """Whether a background from sidebands has values of a variable that belong outside the region."""
@@ -172,14 +182,18 @@ class Events:
                 count -= int(np.count_nonzero(codes == columns.PASSES))
         return count
 
-    def with_candidates(self) -> list[str]:
-        """The samples of which a visible row shares its event with another row, of any sample."""
-        names, found = [name for name in self.analysis.counted if name in self.catalogue.samples], set()
+    @functools.cached_property
+    def with_candidates(self) -> dict[str, bool]:
+        """The samples of which a visible row shares its event with another; True if of another sample."""
+        names = [name for name in self.analysis.counted if name in self.catalogue.samples]
+        shares, crosses = np.zeros((2, len(names)), bool)
         for region in self.analysis.all_regions:
             if (view := self.together(names, region)).event is not None:
-                shares = (np.bincount(view.event, view.is_candidate)[view.event] > 1) & (view.weight != 0)
-                found |= {part.sample for part in view.where(shares).parts if len(part.rows)}
-        return [name for name in names if name in found]
+                rows = (np.bincount(view.event, view.is_candidate)[view.event] > 1) & (view.weight != 0)
+                owner = np.repeat(np.arange(len(names)), [len(part.rows) for part in view.parts])
+                event, owner = np.divmod(np.unique(view.event[rows] * len(names) + owner[rows]), len(names))
+                shares[owner] = crosses[owner[np.bincount(event)[event] > 1]] = True
+        return {names[number]: bool(crosses[number]) for number in np.flatnonzero(shares)}
 
     def _assign_folds(self, sample: str) -> Integers:
         assert self.fold_rule is not None

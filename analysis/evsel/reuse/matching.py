@@ -101,7 +101,7 @@ def _refuse_simulation(settings: Settings, paths: Sequence[str], data: str) -> N
     """Taken as data, simulation would get the wrong folds, and lose events whose ids other files repeat."""
     analysis = settings.analysis
     simulated = [name for name in settings.files if analysis.samples[name].is_simulated]
-    weighted = [n for n in simulated if analysis.samples[n].generator_weight or analysis.generator_weight]
+    weighted = filter(analysis.generator_weight_of, simulated)
     recipes = {r.weights[GENERATOR_WEIGHT].text: r for r in (recipe_for(settings, n) for n in weighted)}
     for path, recipe in product(paths, recipes.values()):
         # A file that cannot be read is reported when its turn comes.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -9,6 +10,9 @@ from itertools import pairwise
 import numpy as np
 
 from evsel.arrays import Floats, Mask
+
+_SMALLEST_FACTOR, _LARGEST_FACTOR = 0.01, 10.0
+"""Beyond these, HistFactory's interpolation of a factor need not stay positive and monotonic."""
 
 
 @dataclass(frozen=True)
@@ -66,6 +70,23 @@ class Templates:
     def total(self, *, signal: bool) -> float:
         """The signal or the background of all bins."""
         return float(sum(channel.sums[self.is_signal == signal].sum() for channel in self.channels))
+
+
+def positive_factors(factors: Floats) -> list[tuple[Floats, Floats]]:
+    """The factors up and down of nuisance parameters that together stand for some factors and their mirror.
+
+    A factor K that is too large for one parameter is shared by n independent ones of K^(1/sqrt(n)) each,
+    whose logarithms add up to one Gaussian of width log K.
+
+    >>> [(up.tolist(), down.tolist()) for up, down in positive_factors(np.array([1.5, 4.0]))]
+    [([1.5, 4.0], [0.5, 0.01])]
+    >>> [up.round(6).tolist() for up, _ in positive_factors(np.array([81.0]))]
+    [[9.0], [9.0], [9.0], [9.0]]
+    """
+    width = math.log(factors.max(initial=_LARGEST_FACTOR), _LARGEST_FACTOR)
+    number = math.ceil(width**2 - 1e-6)
+    up = np.maximum(factors, _SMALLEST_FACTOR) ** number**-0.5
+    return [(up, np.maximum(2 - up, _SMALLEST_FACTOR))] * number
 
 
 def merged(templates: Templates, min_events: float) -> tuple[Templates, list[str]]:

@@ -9,9 +9,11 @@ from evsel.config.samples import Sample
 from evsel.errors import Key, Problem, listing, suggest
 
 
-def unknown(key: Key, what: str, names: Iterable[str], known: Iterable[str]) -> Iterator[Problem]:
+def unknown(
+    key: Key, what: str, names: Iterable[str], known: Iterable[str], echoes: tuple[str, ...] = ()
+) -> Iterator[Problem]:
     """A problem for each name that nothing defines, with the nearest that exists."""
-    known, echoes = list(dict.fromkeys(known)), ("classifiers",) if what == "classifier" else ()
+    known = list(dict.fromkeys(known))
     for name in names:
         if name not in known:
             yield Problem(key, f"no {what} {name!r}{suggest(name, known)}", echoes)

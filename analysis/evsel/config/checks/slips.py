@@ -22,7 +22,7 @@ def _repeated_weights(analysis: Analysis) -> Iterator[Problem]:
     for name, sample in analysis.samples.items():
         if not sample.is_simulated:
             continue
-        seen = {sample.generator_weight or analysis.generator_weight: "generator_weight"}
+        seen = {analysis.generator_weight_of(name): "generator_weight"}
         for weight, (key, text) in analysis.weights_of(name).items():
             if text in seen and not _NUMBER.fullmatch(text):
                 message = f"{text!r} is already applied as {seen[text]!r}, and would count twice; remove one"

@@ -14,9 +14,10 @@ def check_training(analysis: Analysis) -> Iterator[Problem]:
     """Find what the classifiers need and lack."""
     regressed = [feature for each in analysis.calibrations.values() for feature in each.features]
     choices = [*analysis.classifiers, BEST] if analysis.classifiers else []
-    yield from unknown(("use",), "classifier", filter(None, [analysis.use]), choices)
+    echoes = ("classifiers",)
+    yield from unknown(("use",), "classifier", filter(None, [analysis.use]), choices, echoes)
     checked = analysis.checks.classifiers
-    yield from unknown(("checks", "classifiers"), "classifier", checked, analysis.classifiers)
+    yield from unknown(("checks", "classifiers"), "classifier", checked, analysis.classifiers, echoes)
     yield from unknown(
         ("categorical",), "feature", analysis.categorical, [*analysis.all_features, *regressed]
     )

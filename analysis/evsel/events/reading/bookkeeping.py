@@ -19,7 +19,8 @@ from evsel.events.formats.source import FileError, Source, reading
 from evsel.events.recipe import Recipe
 from evsel.expressions.syntax import ExpressionError
 
-_COUNTS = ("genEventCount", "genEventCount_")
+COUNTS = {"genEventCount": "genEventSumw", "genEventCount_": "genEventSumw_"}
+"""In the `Runs` tree of NanoAOD: the number of generated events, and the sum of their weights."""
 
 
 @dataclass(frozen=True)
@@ -121,11 +122,11 @@ def _refuse_skim(source: Source) -> None:
     if source.directory is None or "Runs" not in source.directory:
         return
     runs = open_tree(source.path, source.directory, "Runs")
-    for name in _COUNTS:
+    for name, weighted in COUNTS.items():
         if name in runs.names and (generated := np.sum(_whole_branch(runs, name))) > source.n_entries:
             raise FileError(
                 "the Runs tree counts more generated events than the file holds "
                 f"({generated:,.0f} against {source.n_entries:,}), so it "
                 "is a skim and 'all_entries' would be "
-                f"too small; use {{tree: Runs, branch: {name.replace('Count', 'Sumw')}}}"
+                f"too small; use {{tree: Runs, branch: {weighted}}}"
             )

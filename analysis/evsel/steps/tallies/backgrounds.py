@@ -16,7 +16,7 @@ from evsel.records.backgrounds import Backgrounds, Closure, Fitted, Normalisatio
 from evsel.stats.agreement import SIGNIFICANCE
 from evsel.steps.tallies.closures import about_closures
 from evsel.steps.tallies.region import Region
-from evsel.steps.tallies.reweighting import describe_reweighting, known_signals
+from evsel.steps.tallies.reweighting import describe_reweighting
 from evsel.steps.tallies.selection import signal_in_sources
 from evsel.steps.tallies.sidebands import sideband_fits
 
@@ -39,7 +39,7 @@ def describe_backgrounds(
         closures=closures,
         sidebands=list(sideband_fits(events, classifier)),
         reweightings={name: describe_reweighting(events, name) for name in analysis.reweight},
-        leak=signal_in_sources(after) if known_signals(analysis) else None,
+        leak=signal_in_sources(after) if analysis.known_signals else None,
     )
 
 
@@ -103,7 +103,7 @@ def _ratio(events: Events, sample: str) -> Fitted:
 
 
 def _transfers(events: Events) -> Iterator[Transfer]:
-    analysis, signals = events.analysis, known_signals(events.analysis)
+    analysis, signals = events.analysis, events.analysis.known_signals
     for name, sample in analysis.samples.items():
         for region, source in sample.from_regions.items():
             data, subtracted, signal = (

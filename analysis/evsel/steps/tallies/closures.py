@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -108,10 +107,7 @@ def _with_ratios_as_sources(events: Events) -> Events:
     """The events as if each measured ratio also predicted its numerator from its denominator."""
     samples = {
         name: sample.model_copy(update={"from_regions": dict([sample.factor.ratio]) | sample.from_regions})
-        if isinstance(sample.factor, Ratio)
-        else sample
         for name, sample in events.analysis.samples.items()
+        if isinstance(sample.factor, Ratio)
     }
-    extended = copy.copy(events)
-    extended.analysis = events.analysis.model_copy(update={"samples": samples})
-    return extended
+    return events.with_samples(samples)

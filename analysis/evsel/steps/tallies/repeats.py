@@ -35,7 +35,8 @@ def about_repeats(events: Events) -> Iterator[str]:
             f"Rows of {listing(doubtful)} share an event_id, and count as candidates of one event: "
             f"{_EFFECT}. If they are different events, add to event_id what tells them apart."
         )
-    if sharing := _sharing(events):
+    samples = events.analysis.samples
+    if sharing := [n for n, crosses in events.with_candidates.items() if crosses and samples[n].is_simulated]:
         yield (
             f"Rows of different samples ({listing(sharing)}) share an event_id in one file, and count as "
             f"candidates of one event: {_EFFECT}. If each sample numbers its own events, add to event_id the "
@@ -45,24 +46,11 @@ def about_repeats(events: Events) -> Iterator[str]:
 
 def _with_repeats(events: Events) -> dict[str, View]:
     analysis, found = events.analysis, {}
-    for name in events.with_candidates():
+    for name in events.with_candidates:
         views = [events.view(name, region) for region in analysis.all_regions]
         if views := [view for view in views if view.event is not None]:
             found[name] = max(views, key=len)
     return found
-
-
-def _sharing(events: Events) -> list[str]:
-    """The simulated samples that have events in common with another."""
-    names = [name for name in events.with_candidates() if events.analysis.samples[name].is_simulated]
-    found: set[str] = set()
-    for region in events.analysis.all_regions:
-        if (event := events.together(names, region).event) is not None:
-            ends = np.cumsum([len(events.view(name, region)) for name in names])
-            own = np.split(event, ends[:-1])
-            holders = np.bincount(np.concatenate([np.unique(each) for each in own]))
-            found |= {name for name, each in zip(names, own, strict=True) if (holders[each] > 1).any()}
-    return [name for name in names if name in found]
 
 
 def _mean(view: View) -> float:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from evsel.arrays import Floats
-from evsel.config.analysis import SIGNAL_REGION, Analysis, Variable
+from evsel.config.analysis import SIGNAL_REGION, Variable
 from evsel.config.estimates import reweighted_by
 from evsel.errors import SettingsError
 from evsel.events.reweighting import sides, undone
@@ -23,15 +23,10 @@ _MOST_ABSORBED = 0.2
 """Of the selected signal. If the fit could take up more, the correction would be a guess."""
 
 
-def known_signals(analysis: Analysis) -> list[str]:
-    """The signals that have a yield."""
-    return [name for name in analysis.named("signal") if not analysis.samples[name].has_unknown_yield]
-
-
 def set_absorptions(after: Region) -> None:
     """Find how signal in its region moves each reweighting. `after` is the signal region after the cut."""
     events, analysis, absorptions = after.events, after.events.analysis, {}
-    signals = known_signals(analysis)
+    signals = analysis.known_signals
     for name, settings in analysis.reweight.items():
         own = reweighted_by(analysis, name)
         backgrounds = [each for each in analysis.named("background") if each in own]
@@ -101,14 +96,15 @@ def _shape(variable: str, wanted: View, before: View, after: View, target: View)
         bins = bin_numbers(view.values(variable), edges[1:-1]).astype(np.intp)
         return view.scaled(wanted.weight.sum() / view.weight.sum()).histogram(bins, len(edges))[:, :-1]
 
+    counts, variances = filled(wanted)
     values, sizes = target.values(variable), np.abs(target.weight)
     is_known = (values >= np.fmin.reduce(seen)) & (values <= np.fmax.reduce(seen))
     is_known |= np.isnan(values) & np.isnan(seen).any()
     return ReweightedShape(
         variable=variable,
         edges=edges.tolist(),
-        wanted=filled(wanted)[0].tolist(),
-        wanted_error=np.sqrt(filled(wanted)[1]).tolist(),
+        wanted=counts.tolist(),
+        wanted_error=np.sqrt(variances).tolist(),
         before=filled(before)[0].tolist(),
         after=filled(after)[0].tolist(),
         unseen_share=float(sizes[~is_known].sum() / sizes.sum()) if sizes.sum() > 0 else 0.0,

@@ -58,11 +58,7 @@ def _fit(events: Events, name: str, factor: Sidebands, region: str, classifier: 
     if is_shown.all():
         window = excess(events, region, analysis.subtracted_from(sample)).after_cut(classifier)
         counts, squares = histogram(window, ~is_sideband) + np.array([counts, squares])
-    signals = [
-        each
-        for each in analysis.named("signal")
-        if not analysis.samples[each].has_unknown_yield and each not in analysis.subtracted_from(sample)
-    ]
+    signals = [each for each in analysis.known_signals if each not in analysis.subtracted_from(sample)]
     signal = events.together(signals, region).after_cut(classifier)
     return SidebandFit(
         sample=name,

@@ -44,8 +44,8 @@ def _equal_sides(events: Events) -> Iterator[str]:
         up, down = bare(each.up) or set(each.up_sample), bare(each.down) or set(each.down_sample)
         if up and up == down:
             yield (
-                f"The systematic {name!r} is the same up and down, so it moves the yields one way only; "
-                "correct one side, or omit it so that it mirrors the other."
+                f"The systematic {name!r} is the same up and down, so errors and the fit take it as one "
+                "side and mirror it; correct the other side, or omit it."
             )
 
 
@@ -60,7 +60,7 @@ def _replaced_weights(events: Events) -> Iterator[str]:
     for name, systematic in analysis.systematics.items():
         touched, weights = analysis.touched_by(systematic), {GENERATOR_WEIGHT}
         for sample in touched:
-            generator = analysis.samples[sample].generator_weight or analysis.generator_weight or ""
+            generator = analysis.generator_weight_of(sample) or ""
             weights |= {*_NAME.findall(generator), *analysis.weights_of(sample)}
         sides = {Variation(name, "up"): systematic.up or {}, Variation(name, "down"): systematic.down or {}}
         for variation, texts in sides.items():
