@@ -42,7 +42,8 @@ def pairs_in_cutflow(weight: Floats, event: Integers, n_passed: Integers, n_cuts
     if not has_repeats(event):
         return np.zeros(n_cuts + 1)
     _, event, sizes = np.unique(event, return_inverse=True, return_counts=True)
-    weight, event, n_passed = (values[sizes[event] > 1] for values in (weight, event, n_passed))
+    shared = sizes[event] > 1
+    weight, event, n_passed = weight[shared], event[shared], n_passed[shared]
     lefts = (weight * (n_passed >= row) for row in range(n_cuts + 1))
     return np.array([(left * (np.bincount(event, left)[event] - left)).sum() for left in lefts])
 
