@@ -97,6 +97,8 @@ def test_page_opens_with_the_answer_and_needs_no_other_file(published):
     assert "&lt;script&gt;x &amp; y" in answer
     for text in (
         "cut: {criterion: threshold, value: 0.905}",
+        "The folds cut at 0.8800, 0.9000, 0.9100.",
+        "one threshold for each fold<",
         "Rows were sampled",
         "top 21 %",
         "first row: 12",
@@ -147,6 +149,7 @@ def test_unknown_signal_yield_leaves_out_what_needs_it(published):
     analysis = settings(cut={"criterion": "efficiency", "value": 0.2})
     page, summary = published(record, analysis)
     assert summary["classifiers"]["bdt"]["signal"] == {"n_events": 400, "yield": None, "error": None}
+    assert "each fold has its own threshold" not in page and "optimistic" not in page
     for text in (page, headline(record, analysis)):
         assert "Purity" not in text
         assert "None" not in text

@@ -2,15 +2,17 @@ import csv
 import io
 import shutil
 import subprocess
+from dataclasses import replace
 
 import pytest
 
 from evsel.records.counts import Fraction
+from evsel.records.selection import Category, Cut
 from evsel.report.tables.contents import tables_of
 from evsel.report.tables.latex import escape, to_latex
 from evsel.report.tables.model import Blinded, Column, Measured, Named, Table
 from evsel.report.tables.text import to_csv, to_html, to_markdown
-from report.handmade import result, settings
+from report.handmade import classifier, result, settings
 
 HOSTILE = r"[a]_b % $x$ <b> = & # {c} ~ ^ \d | -- `e` *f* é Δφ ≥ 中"
 TABLE = Table(
@@ -100,6 +102,14 @@ def test_pooled_choice_is_marked_optimistic():
         ("per fold", ""),
         ("pooled (optimistic)", "0.905"),
     ]
+
+
+@pytest.mark.parametrize(("criterion", "kind"), [("purity", "all folds"), ("threshold", "fixed")])
+def test_a_cut_that_meets_a_value_has_one_row(criterion, kind):
+    bdt = replace(classifier(), cut=Cut([Category("all", [[0.9]] * 3)], 0.9, None, True))
+    analysis = settings(cut={"criterion": criterion, "value": 0.9})
+    rows = records_of(tables_of(replace(result(), classifiers={"bdt": bdt}), analysis)["classifiers"])
+    assert [(row["cut"], row["threshold"]) for row in rows] == [(kind, "0.9")]
 
 
 def test_latex_names_greek_letters():

@@ -3,6 +3,7 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.stats import norm
 
@@ -43,7 +44,9 @@ def test_a_sound_analysis_gets_every_check_and_no_warning(study):
     assert study.run(**settings).warnings == []
     trained = {path: path.stat().st_mtime_ns for path in study.folder.glob(".evsel/classifiers/*/*")}
     result = study.run(report=True, checks=ALL | {"classifiers": "$a$ <b>"}, **settings)
-    assert trained == {path: path.stat().st_mtime_ns for path in study.folder.glob(".evsel/classifiers/*/*")}
+    assert trained and trained == {
+        path: path.stat().st_mtime_ns for path in study.folder.glob(".evsel/classifiers/*/*")
+    }
     assert result.warnings == []
 
     summary, page, folder = published(study)
@@ -59,6 +62,8 @@ def test_a_sound_analysis_gets_every_check_and_no_warning(study):
     assert "In AUC, bdt is better than $a$ &lt;b&gt;, by 0.3" in page
     assert "In AUC, bdt and twin are not distinguishable" in page
     assert "if x &lt;= " in page
+    first, table = summary["rectangular_cuts"]["box"][0], pd.read_csv(folder / "tables/cuts_box.csv")
+    assert table.at_least[0] == pytest.approx(first["cuts"][table.feature[0]]["at_least"], rel=1e-12)
 
     signal = study.events().view("sig", "signal")
     passes = np.ones(len(signal), bool)

@@ -55,4 +55,4 @@ def _tests(found: Measurement) -> dict[str, str]:
 def _two_errors(value: float, statistical: float, systematic: float) -> str:
     rounded = with_error(value, statistical, systematic, keeps_both=True)
     errors = " ± {up} (stat) ± {down} (syst)"
-    return rounded.spell(symmetric=errors, asymmetric=errors, power="×10^{}")
+    return rounded.spell(symmetric=errors, asymmetric=errors)

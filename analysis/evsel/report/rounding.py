@@ -18,23 +18,30 @@ class Rounded:
     down: str = ""
     exponent: int = 0
 
-    def spell(self, *, symmetric: str, asymmetric: str, power: str, minus: str = "−") -> str:
-        """Fill in the templates of a markup language."""
+    def spell(
+        self,
+        *,
+        symmetric: str = " ± {up}",
+        asymmetric: str = " +{up} −{down}",
+        power: str = "×10{raised}",
+        minus: str = "−",
+    ) -> str:
+        """Fill in the templates of a markup language. `power` takes the `exponent`, or it `raised`."""
         errors = "" if not self.up else symmetric if self.up == self.down else asymmetric
-        text = self.value + errors.format(up=self.up, down=self.down)
-        if self.exponent:
-            text = (f"({text})" if errors else text) + power.format(self.exponent)
-        return text.replace("-", minus)
+        text = self.value.replace("-", minus) + errors.format(up=self.up, down=self.down)
+        if not self.exponent:
+            return text
+        exponent = str(self.exponent)
+        factor = power.format(exponent=exponent.replace("-", minus), raised=exponent.translate(_SUPERSCRIPTS))
+        return f"({text}){factor}" if errors else text + factor
 
     @property
     def label(self) -> str:
         """As a label of a plot."""
-        text = self.spell(symmetric=" ± {up}", asymmetric=" +{up} -{down}", power="×10")
-        return f"{text}$^{{{self.exponent}}}$" if self.exponent else text
+        return self.spell(power="×10") + f"$^{{{self.exponent}}}$" * bool(self.exponent)
 
     def __str__(self) -> str:
-        text = self.spell(symmetric=" ± {up}", asymmetric=" +{up} -{down}", power="×10")
-        return text + str(self.exponent or "").translate(_SUPERSCRIPTS)
+        return self.spell()
 
 
 def with_error(

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from evsel.config.analysis import SIGNAL_REGION, Analysis
 from evsel.config.cut import CutSettings
 from evsel.records.counts import Fraction, Yield
+from evsel.records.result import Result
 from evsel.records.selection import Cut, WorkingPoint
 from evsel.records.validation import RegionResult
 from evsel.report.rounding import p_value, significant, threshold, with_error, with_interval
@@ -48,6 +50,34 @@ def thresholds(cut: Cut) -> str:
 def score_range(scores: Sequence[float]) -> str:
     """The lowest and the highest of some thresholds."""
     return " to ".join(dict.fromkeys(str(threshold(value)) for value in (min(scores), max(scores))))
+
+
+def variety(cut: Cut) -> str:
+    """Why a cut has several thresholds; nothing if it has one."""
+    lowest = [[edges[0] for edges in category.edges] for category in cut.categories]
+    differ = {
+        "fold": any(len(set(folds)) > 1 for folds in lowest),
+        "category": any(folds != lowest[0] for folds in lowest),
+    }
+    causes = " and ".join(cause for cause, does in differ.items() if does)
+    return causes and f"one threshold for each {causes}"
+
+
+def places(cut: Cut) -> str:
+    """The thresholds of the folds, in a sentence for each category."""
+    sentences = []
+    for category in cut.categories:
+        shown = [str(threshold(edges[0])) for edges in category.edges]
+        where = f"In the category {category.name}, the" if len(cut.categories) > 1 else "The"
+        listed = f"all cut at {shown[0]}" if len(set(shown)) == 1 else f"cut at {', '.join(shown)}"
+        sentences.append(f"{where} folds {listed}.")
+    return " ".join(sentences)
+
+
+def scarce(result: Result, analysis: Analysis) -> list[str]:
+    """The backgrounds of which the selection leaves under three events."""
+    left = result.regions[SIGNAL_REGION].after.samples if SIGNAL_REGION in result.regions else {}
+    return [name for name in analysis.named("background") if (count := left.get(name)) and count.n_events < 3]
 
 
 def limits(cut: Cut, settings: CutSettings) -> str | None:

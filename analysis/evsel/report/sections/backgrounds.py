@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
+from functools import partial
 from itertools import pairwise
 
 from evsel.config.analysis import Analysis
@@ -20,7 +21,7 @@ from evsel.report.tables.model import Cell, Column, Measured, Table
 
 _TOWERS = 5
 """A signal this many times the background would flatten the sidebands on a linear axis."""
-_ERRORS = [Column("Systematic error", "systematic", "number", 2)]
+_SYSTEMATIC = Column("Systematic error", "systematic", "number", 2)
 
 
 def sections(result: Result, analysis: Analysis) -> Iterator[Section]:
@@ -96,7 +97,7 @@ def _factors(backgrounds: Backgrounds) -> Iterator[Block]:
         "A factor far from 1 points to a wrong cross section or a missing background."
     )
     columns = [Column("Region", "region"), Column("Processes", "processes")]
-    columns += [Column("Factor", "factor", "measured"), *_ERRORS, Column("Purity", "purity", "number", 2)]
+    columns += [Column("Factor", "factor", "measured"), _SYSTEMATIC, Column("Purity", "purity", "number", 2)]
     rows = [
         [region, ", ".join(each.processes), *_cells(each.factor), each.purity]
         for region, each in backgrounds.factors.items()
@@ -130,7 +131,7 @@ def _transfers(backgrounds: Backgrounds, analysis: Analysis) -> Iterator[Block]:
             Column("Ratio", "ratio", "measured"),
         ]
         caption = "Measured ratios, with their statistical errors."
-        yield Table("ratios", caption, [*columns, *_ERRORS], rows).without_empty_columns()
+        yield Table("ratios", caption, [*columns, _SYSTEMATIC], rows).without_empty_columns()
 
 
 def _closures(closures: list[Closure]) -> Iterator[Block]:
@@ -168,38 +169,40 @@ def _sidebands(fits: list[SidebandFit], analysis: Analysis) -> Iterator[Block]:
     yield [_sideband_plot(fit, analysis, names) for fit in fits]
 
 
-def _sideband_plot(fit: SidebandFit, analysis: Analysis, names: Names) -> Plot:
-    look, factor = Look.of(analysis), analysis.samples[fit.sample].factor
-    assert isinstance(factor, Sidebands)
-    axis, centres = look.axis(factor.extrapolate), [(low + high) / 2 for low, high in fit.bins]
+def _density(fit: SidebandFit, counts: Sequence[float | None]) -> list[float | None]:
+    return [n and n / (high - low) for n, (low, high) in zip(counts, fit.bins, strict=True)]
 
-    def density(counts: list[float] | list[float | None]) -> list[float | None]:
-        return [n and n / (high - low) for n, (low, high) in zip(counts, fit.bins, strict=True)]
 
-    label = "Data − simulation" if analysis.subtracted_from(analysis.samples[fit.sample]) else "Data"
-    series = [
-        Series(name_label(fit.sample), centres, density(fit.fitted), errors=density(fit.fitted_error)),
-        Series(label, centres, density(fit.excess), "points", density(fit.excess_error), colour="black"),
-    ]
+def _sideband_series(fit: SidebandFit, window: Sequence[float], data_label: str) -> Iterator[Series]:
+    centres, density = [(low + high) / 2 for low, high in fit.bins], partial(_density, fit)
+    yield Series(name_label(fit.sample), centres, density(fit.fitted), errors=density(fit.fitted_error))
     if fit.signal:
-        window = [i for i, (low, _) in enumerate(fit.bins) if factor.into[0] <= low < factor.into[1]]
-        edges = [*(fit.bins[i][0] for i in window), factor.into[1]]
+        inside = [i for i, (low, _) in enumerate(fit.bins) if window[0] <= low < window[1]]
+        edges = [*(fit.bins[i][0] for i in inside), window[1]]
         total = density([b + s for b, s in zip(fit.fitted, fit.signal, strict=True)])
-        series.insert(1, Series("With the signal", edges, [total[i] for i in window], "steps", colour=RED))
+        yield Series("With the signal", edges, [total[i] for i in inside], "steps", colour=RED)
+    errors = density(fit.excess_error)
+    yield Series(data_label, centres, density(fit.excess), "points", errors, colour="black")
+
+
+def _sideband_plot(fit: SidebandFit, analysis: Analysis, names: Names) -> Plot:
+    look, sample = Look.of(analysis), analysis.samples[fit.sample]
+    assert isinstance(sample.factor, Sidebands)
+    axis, window = look.axis(sample.factor.extrapolate), sample.factor.into
+    data_label = "Data − simulation" if analysis.subtracted_from(sample) else "Data"
     notes = [name_label(f"{fit.region}, {fit.stage} the cut" if analysis.classifiers else fit.region)]
     notes += ["Window blinded"] * (None in fit.excess)
     notes += [] if fit.p_value is None else [f"p = {fit.p_value:.2g}"]
     peak, level = (
-        max(filter(None, density(each)), default=0) if each else 0 for each in (fit.signal, fit.fitted)
+        max(filter(None, _density(fit, each)), default=0) if each else 0 for each in (fit.signal, fit.fitted)
     )
-    ends = fit.bins[0][0], fit.bins[-1][1]
     curves = Curves(
         axis.title,
         f"Events / {axis.unit}" if axis.unit else "Events per unit",
-        series,
-        ends,
+        list(_sideband_series(fit, window, data_label)),
+        (fit.bins[0][0], fit.bins[-1][1]),
         log_y=peak > _TOWERS * level > 0,
-        x_marks=factor.into,
+        x_marks=window,
         notes=notes,
     )
     is_after = fit.stage == "after"

@@ -12,8 +12,8 @@ from evsel.report.charts import Curves, Series, chart, name_label
 from evsel.report.look import Look
 from evsel.report.names import distinct_names
 from evsel.report.rounding import significant
+from evsel.report.sections import search
 from evsel.report.sections.model import Block, Heading, Section
-from evsel.report.sections.models import search_blocks
 from evsel.report.tables.model import Cell, Column, Measured, Table
 
 
@@ -83,7 +83,8 @@ def _details(name: str, stem: str, found: CalibrationResult, analysis: Analysis)
         columns = [Column("Term", "term"), Column("Coefficient", "coefficient", "measured")]
         rows: list[list[Cell]] = [[term, Measured(*value)] for term, value in found.coefficients.items()]
         yield Table(f"coefficients_{stem}", "The mean and the spread over the folds.", columns, rows)
-    if shares := [f"{name} {significant(100 * part, 2)} %" for name, part in found.outside.items() if part]:
+    shares = [f"{sample} {significant(100 * part, 2)} %" for sample, part in found.outside.items() if part]
+    if shares:
         yield f"Values are guesses where a feature lies outside its training range: {', '.join(shares)}."
     if found.search:
-        yield from search_blocks(name, f"calibration_{stem}", found.search)
+        yield from search.blocks(name, f"calibration_{stem}", found.search)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from evsel.config.analysis import Analysis
+from evsel.config.analysis import SIGNAL_REGION, Analysis
 from evsel.records.result import Result
 from evsel.report import summary, wording
 from evsel.report.sections.model import Section
@@ -26,7 +26,7 @@ def sections(result: Result, analysis: Analysis) -> Iterator[Section]:
         ]
         for channel in result.channels
     ]
-    data = observed(result.regions["signal"].after.data) if has_data else None
+    data = observed(result.regions[SIGNAL_REGION].after.data) if has_data else None
     rows.append(["Combined", None, *point_cells(result.selected), data])
     columns = [Column("Channel", "channel"), Column("Lowest score", "lowest_score"), *point_columns(analysis)]
     caption = "Each category and score bin. Efficiency is relative to the whole signal region."

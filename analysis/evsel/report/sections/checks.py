@@ -10,14 +10,13 @@ from evsel.records.checks import Diagnosis, Importance, LearningCurve, Losses, P
 from evsel.records.result import Result
 from evsel.report.catalogue import Plot
 from evsel.report.charts import Bars, BarSeries, Chart, Curves, Series, chart
-from evsel.report.look import BLUE, RED, Look
+from evsel.report.look import Look
 from evsel.report.names import distinct_names
 from evsel.report.rounding import significant, with_error
 from evsel.report.sections import inputs
 from evsel.report.sections.model import Block, Heading, Section
 from evsel.report.tables.model import Cell, Column, Measured, Table
 
-_COLOURS = {"signal": RED, "background": BLUE}
 _OVERTRAINING = (
     "A small p-value means that a model scores its own training events better than others. No yield uses "
     "such scores, so this biases nothing. Forests, nearest neighbours and single trees may show it at "
@@ -72,13 +71,13 @@ def sections(result: Result, analysis: Analysis) -> Iterator[Section]:
 def _overtraining(result: Result) -> Iterator[Block]:
     columns = [Column("Classifier", "classifier"), Column("Training AUC", "train_auc", "number")]
     columns += [Column("Held-out AUC", "test_auc", "number")]
-    for role in _COLOURS:
+    for role in inputs.COLOURS:
         columns += [Column(f"Distance, {role}", f"{role}_distance", "number", 2)]
         columns += [Column("p-value", f"{role}_p_value", "chance")]
     rows: list[list[Cell]] = []
     for name, classifier in result.classifiers.items():
         if found := classifier.training.diagnosis:
-            tests = [(found.overlays[role].distance, found.overlays[role].p_value) for role in _COLOURS]
+            tests = [(found.overlays[role].distance, found.overlays[role].p_value) for role in inputs.COLOURS]
             rows.append([name, found.train_auc, found.test_auc, *tests[0], *tests[1]])
     if rows:
         caption = (
@@ -92,7 +91,7 @@ def _quick_plots(subject: _Subject, diagnosis: Diagnosis) -> Iterator[Plot]:
     score = subject.look.axis(subject.name, is_score=True).title
     series = []
     for role, overlay in diagnosis.overlays.items():
-        n_bins, colour, name = len(overlay.train), _COLOURS[role], role.capitalize()
+        n_bins, colour, name = len(overlay.train), inputs.COLOURS[role], role.capitalize()
         edges, centres = [i / n_bins for i in range(n_bins + 1)], [(i + 0.5) / n_bins for i in range(n_bins)]
         series.append(Series(f"{name}, training", edges, overlay.train, "steps", colour=colour))
         series.append(
@@ -123,7 +122,7 @@ def _importance(subject: _Subject, found: Importance) -> Iterator[Block]:
     yield Heading(f"Features of {subject.name}")
     text = "The more AUC is lost when a feature is shuffled, the more the model relies on it. "
     if change := found.without_them:
-        size = with_error(change.value, change.error) if change.error else "0"
+        size = with_error(change.value, change.error)
         text += f"A model trained without these differs in AUC by {size}, so they could be dropped: "
     elif found.droppable:
         text += "It changes little for these: "

@@ -30,42 +30,42 @@ def sections(result: Result, analysis: Analysis) -> Iterator[Section]:
     columns += [Column("Difference", "difference", "measured"), Column("95 % from", "low", "number")]
     columns += [Column("to", "high", "number"), Column("Verdict", "verdict")]
     rows: list[list[Cell]] = [
-        [pair.first, pair.second, figure.name, *_cells(difference), verdict(difference, figure)]
+        [pair.first, pair.second, figure.name, *_cells(difference), _verdict(difference, figure)]
         for pair in result.pairs
         for figure, difference in _figures(pair, merit)
     ]
     table = Table("comparison", "Each classifier's figures minus another's.", columns, rows, is_grouped=True)
     chosen = [f"`use: best` picked {result.use}, by its {merit.name}."] * analysis.uses_best
-    sentences = [sentence(pair, merit) for pair in result.pairs if result.use in (pair.first, pair.second)]
+    sentences = [_sentence(pair, merit) for pair in result.pairs if result.use in (pair.first, pair.second)]
     summary = [
         asdict(pair)
-        | {"auc_verdict": verdict(pair.auc, _AUC), "merit_verdict": verdict(pair.figure_of_merit, merit)}
-        | {"sentence": sentence(pair, merit)}
+        | {"auc_verdict": _verdict(pair.auc, _AUC), "merit_verdict": _verdict(pair.figure_of_merit, merit)}
+        | {"sentence": _sentence(pair, merit)}
         for pair in result.pairs
     ]
     yield Section("Comparison", [*chosen, *sentences, table, _METHOD], {"comparison": summary})
 
 
-def verdict(difference: Difference | None, figure: Figure) -> str:
+def _verdict(difference: Difference | None, figure: Figure) -> str:
     """How the first of a pair does against the second."""
     if difference is None:
         return "too few events"
     return ("not distinguishable", "better", "worse")[difference.sign * (-1 if figure.is_minimised else 1)]
 
 
-def sentence(pair: Pair, merit: Figure) -> str:
+def _sentence(pair: Pair, merit: Figure) -> str:
     """The verdicts on a pair, with the size of each difference."""
     parts = []
     for figure, difference in _figures(pair, merit):
         if difference is None:
             parts.append(f"In {figure.name}, too few events allow no comparison.")
             continue
-        size = with_error(abs(difference.value), difference.error) if difference.error else "0"
+        size = with_error(abs(difference.value), difference.error)
         finding = {
             "better": f"{pair.first} is better than {pair.second}, by {size}",
             "worse": f"{pair.second} is better than {pair.first}, by {size}",
         }.get(
-            verdict(difference, figure),
+            _verdict(difference, figure),
             f"{pair.first} and {pair.second} are not distinguishable: {size} apart",
         )
         parts.append(f"In {figure.name}, {finding}.")

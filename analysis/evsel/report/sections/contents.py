@@ -12,8 +12,8 @@ from evsel.report.sections import (
     comparison,
     explore,
     measurement,
-    models,
     systematics,
+    training,
 )
 from evsel.report.sections.model import Section
 
@@ -21,7 +21,7 @@ _SUBJECTS = [
     calibrations.sections,
     channels.sections,
     comparison.sections,
-    models.sections,
+    training.sections,
     checks.sections,
     backgrounds.sections,
     systematics.sections,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
+from itertools import accumulate
 from typing import Any
 
 from evsel.config.analysis import Analysis
@@ -40,9 +41,10 @@ def sections(result: Result, analysis: Analysis) -> Iterator[Section]:
     """What each method found."""
     if not result.explorations:
         return
-    look, stems, blocks = Look.of(analysis), distinct_names(result.explorations), []
+    look, stems = Look.of(analysis), distinct_names(result.explorations)
+    blocks: list[Block] = []
     for name, record in result.explorations.items():
-        blocks += list(_blocks(_Subject(name, stems[name], record, look, analysis.explorations[name].score)))
+        blocks += _blocks(_Subject(name, stems[name], record, look, analysis.explorations[name].score))
     numbers = {
         name: asdict(record, dict_factory=_without_maps) for name, record in result.explorations.items()
     }
@@ -81,7 +83,7 @@ def _projection(subject: _Subject, found: Projection) -> Iterator[Block]:
         scored = Scatter(*shown.titles, [Points("", shown.x, shown.y, shown.score)], title)
         plots.append(subject.plot(scored, "map_score", "the map by score"))
     if found.variance:
-        numbers, sums = list(range(1, len(found.variance) + 1)), tables.running_sums(found.variance)
+        numbers, sums = list(range(1, len(found.variance) + 1)), list(accumulate(found.variance))
         yield (
             f"The first two components hold {100 * sums[1]:.1f} % of the variance, and it takes "
             f"{sum(total <= 0.9 for total in sums) + 1} to pass 90 %."
@@ -140,10 +142,8 @@ def _tuning(subject: _Subject) -> Iterator[Plot]:
         yield subject.plot(Curves("Branch", "Distance at the merge", series), "dendrogram", "the dendrogram")
     if radii := tuning.k_distances:
         series = [Series("", [i / (len(radii) - 1) for i in range(len(radii))], radii)]
-        title, notes = (
-            f"Radius that holds {params['min_samples']} events",
-            [f"Knee: {tuning.suggested_eps:g}"],
-        )
+        title = f"Radius that holds {params['min_samples']} events"
+        notes = [f"Knee: {tuning.suggested_eps:g}"]
         curves = Curves("Share of the events", title, series, y_marks=marks, notes=notes)
         yield subject.plot(curves, "k_distance", "the k-distance, with eps")
 

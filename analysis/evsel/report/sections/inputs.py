@@ -14,6 +14,7 @@ from evsel.report.sections.model import Block, Heading
 from evsel.report.tables.model import Cell, Column, Table
 
 MOST_BARS = 25
+COLOURS = {"signal": RED, "background": BLUE}
 
 
 def blocks(found: Findings, analysis: Analysis, look: Look, stems: Mapping[str, str]) -> Iterator[Block]:
@@ -126,9 +127,10 @@ def _spectators(
 
 def _efficiencies(entries: Sequence[Flatness], look: Look) -> Curves:
     series = [
-        Series(e.role.capitalize(), e.edges, e.efficiency.y, "steps", e.efficiency.error, colour=colour)
+        Series(
+            e.role.capitalize(), e.edges, e.efficiency.y, "steps", e.efficiency.error, colour=COLOURS[e.role]
+        )
         for e in entries
-        for colour in [RED if e.role == "signal" else BLUE]
     ]
     title = look.axis(entries[0].spectator).title
     return Curves(title, "Efficiency / its mean", series, y_marks=[1], notes=["Signal region"])

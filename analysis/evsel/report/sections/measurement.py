@@ -18,25 +18,19 @@ from evsel.report.charts import Bars, BarSeries, chart, name_label
 from evsel.report.look import Look
 from evsel.report.names import Names
 from evsel.report.sections.model import Block, Heading, Section
-from evsel.report.tables.model import Blinded, Cell, Column, Measured, Table
+from evsel.report.tables.model import Blinded, Cell, Central, Column, Measured, Table
 
 _MOST_ROWS = 20
 _GOODNESS = (
     "A goodness of fit below 0.01 means that no signal strength describes the data: before you quote one, "
     "look in the bins and the pulls for a missing background or systematic."
 )
-_NUMBERS = {
-    "Signal strength": "signal_strength",
-    "Statistical error": "statistical",
-    "Systematic error": "systematic",
-    "Cross section [pb]": "cross_section_pb",
-    "Statistical error [pb]": "statistical_pb",
-    "Systematic error [pb]": "systematic_pb",
-    "Significance": "significance",
-    "95 % limit on the signal strength": "limit",
-    "95 % limit on the cross section [pb]": "limit_pb",
-    "Goodness of fit, p": "goodness_of_fit",
-}
+_PULLS = (
+    "An impact is how far the signal strength moves if the source is one standard deviation higher. "
+    "A pull is how many standard deviations the fit moves the source, and an error below 1 means "
+    "that the fit constrains it. "
+    "A pull beyond 2 means that the data contradict the prediction or its error; check that source."
+)
 
 
 def sections(result: Result, analysis: Analysis) -> Iterator[Section]:
@@ -45,44 +39,41 @@ def sections(result: Result, analysis: Analysis) -> Iterator[Section]:
     if inference is None or not inference.channels:
         yield Section("Fit", [], {"expected": None, "fit": None})
         return
-    look, is_fitted = Look.of(analysis), inference.observed is not None
-    what = f"the distribution of `{analysis.fit.variable}`" if analysis.fit else "the count of events"
-    blocks: list[Block] = [
-        f"A likelihood fit to {what} after the selection. The expected numbers come from data that equal the "
-        "prediction: with the signal at strength 1, and for the limit with none. The limit is by CLs.",
-        *([_numbers(inference, result.blinded)] if inference.expected or is_fitted else []),
-        *[_GOODNESS] * bool(inference.observed and inference.observed.goodness_of_fit is not None),
-        *inference.warnings,
-        *inference.notes,
-        _yields(inference, analysis, result.blinded),
-        *([plots] if (plots := list(_spectra(inference, analysis, look))) else []),
-    ]
-    if inference.parameters:
-        blocks += [
-            Heading("Pulls and impacts" + ("" if is_fitted else ", expected")),
-            "An impact is how far the signal strength moves if the source is one standard deviation higher. "
-            "A pull is how many standard deviations the fit moves the source, and an error below 1 means "
-            "that the fit constrains it. "
-            "A pull beyond 2 means that the data contradict the prediction or its error; check that source.",
-            _parameters(inference),
-            *([plots] if (plots := list(_parameter_plots(inference, look))) else []),
-        ]
-    blocks.append(
-        "`exports/` has the likelihood as `workspace.json` for pyhf, and as `datacard.txt` with "
-        f"`{combine.HISTOGRAMS}` for Combine."
-        + ("" if _has_data(inference) else " In place of data they hold the predicted background.")
-    )
     summary = {
         "expected": inference.expected and asdict(inference.expected),
         "fit": {
             "variable": analysis.fit and analysis.fit.variable,
-            "to_data": is_fitted,
+            "to_data": inference.observed is not None,
             "parameters": [asdict(parameter) for parameter in inference.parameters],
             "channels": [asdict(channel) for channel in inference.channels],
             "notes": inference.notes,
         },
     }
-    yield Section("Fit", blocks, summary, _exports(inference))
+    yield Section("Fit", list(_blocks(inference, analysis, result.blinded)), summary, _exports(inference))
+
+
+def _blocks(inference: Inference, analysis: Analysis, is_blinded: bool) -> Iterator[Block]:
+    look, observed = Look.of(analysis), inference.observed
+    what = f"the distribution of `{analysis.fit.variable}`" if analysis.fit else "the count of events"
+    yield (
+        f"A likelihood fit to {what} after the selection. The expected numbers come from data that equal the "
+        "prediction: with the signal at strength 1, and for the limit with none. The limit is by CLs."
+    )
+    if inference.expected or observed:
+        yield _numbers(inference, is_blinded)
+    if observed and observed.goodness_of_fit is not None:
+        yield _GOODNESS
+    yield from (*inference.warnings, *inference.notes)
+    yield _yields(inference, analysis, is_blinded)
+    yield list(_spectra(inference, analysis, look))
+    if inference.parameters:
+        yield Heading("Pulls and impacts" if observed else "Pulls and impacts, expected")
+        yield from (_PULLS, _parameters(inference), list(_parameter_plots(inference, look)))
+    yield (
+        "`exports/` has the likelihood as `workspace.json` for pyhf, and as `datacard.txt` with "
+        f"`{combine.HISTOGRAMS}` for Combine."
+        + ("" if _has_data(inference) else " In place of data they hold the predicted background.")
+    )
 
 
 def _has_data(inference: Inference) -> bool:
@@ -101,17 +92,34 @@ def _exports(inference: Inference) -> dict[str, Callable[[Path], None]]:
     }
 
 
-def _numbers(inference: Inference, is_blinded: bool) -> Table:
-    def cells(found: Measurement | None) -> dict[str, Cell]:
-        if found is None:
-            return {}
-        ends = zip(("68 % interval, from", "68 % interval, to"), found.interval or (), strict=False)
-        band = zip(("−2", "−1", "+1", "+2"), found.limit_band or (), strict=False)
-        numbers = [(title, getattr(found, key)) for title, key in _NUMBERS.items()]
-        limits = [(f"Limit on the signal strength at {side}σ", limit) for side, limit in band]
-        return {title: n for title, n in (*numbers[:3], *ends, *numbers[3:], *limits) if n is not None}
+def _quantities(found: Measurement) -> dict[str, Cell]:
+    """The rows that a fit fills."""
 
-    expected, observed = cells(inference.expected), cells(inference.observed)
+    def central(value: float | None, error: float | None) -> Central | None:
+        return None if value is None else Central(value, error)
+
+    low, high = found.interval or (None, None)
+    band = zip(("−2", "−1", "+1", "+2"), found.limit_band or (), strict=False)
+    cells: dict[str, Cell] = {
+        "Signal strength": central(found.signal_strength, found.statistical),
+        "Statistical error": found.statistical,
+        "Systematic error": found.systematic,
+        "68 % interval, from": central(low, found.statistical),
+        "68 % interval, to": central(high, found.statistical),
+        "Cross section [pb]": central(found.cross_section_pb, found.statistical_pb),
+        "Statistical error [pb]": found.statistical_pb,
+        "Systematic error [pb]": found.systematic_pb,
+        "Significance": found.significance,
+        "95 % limit on the signal strength": found.limit,
+        "95 % limit on the cross section [pb]": found.limit_pb,
+        "Goodness of fit, p": found.goodness_of_fit,
+        **{f"Limit on the signal strength at {side}σ": limit for side, limit in band},
+    }
+    return {title: cell for title, cell in cells.items() if cell is not None}
+
+
+def _numbers(inference: Inference, is_blinded: bool) -> Table:
+    expected, observed = (_quantities(fit) if fit else {} for fit in (inference.expected, inference.observed))
     rows = [
         [title, expected.get(title), Blinded() if is_blinded else observed.get(title)]
         for title in observed | expected

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import asdict, astuple
+from dataclasses import asdict
 
 from evsel.config.analysis import Analysis
 from evsel.records.result import Result
@@ -30,7 +30,7 @@ def sections(result: Result, analysis: Analysis) -> Iterator[Section]:
     blocks: list[Block] = []
     if result.ranking:
         blocks += ["The first rows limit the measurement most, so study and reduce those first."]
-        blocks += [ranking_table(result.ranking), ranking_plots(result.ranking, Look.of(analysis))]
+        blocks += [_ranking_table(result.ranking), _ranking_plots(result.ranking, Look.of(analysis))]
     if result.systematics:
         blocks += ["Each variation redoes the selection with the nominal models and thresholds."]
         blocks += [systematics(result)]
@@ -38,10 +38,12 @@ def sections(result: Result, analysis: Analysis) -> Iterator[Section]:
         yield Section("Systematics", blocks, {"systematics_ranking": list(map(asdict, result.ranking))})
 
 
-def ranking_table(ranking: list[Effect]) -> Table:
+def _ranking_table(ranking: list[Effect]) -> Table:
     """The effects in per cent."""
     columns = [Column(f"{title} (%)", f"{key}_percent", "number") for key, title in _TITLES.items()]
-    rows: list[list[Cell]] = [[effect.name, *map(_per_cent, astuple(effect)[1:])] for effect in ranking]
+    rows: list[list[Cell]] = [
+        [effect.name, *(_per_cent(getattr(effect, key)) for key in _TITLES)] for effect in ranking
+    ]
     caption = (
         "The change of signal and background in the signal region after the cut, the largest first. The last "
         "column is the uncertainty that each source alone gives the signal strength of a simple count."
@@ -49,7 +51,7 @@ def ranking_table(ranking: list[Effect]) -> Table:
     return Table("systematics_ranking", caption, [Column("Systematic", "systematic"), *columns], rows)
 
 
-def ranking_plots(ranking: list[Effect], look: Look) -> list[Plot]:
+def _ranking_plots(ranking: list[Effect], look: Look) -> list[Plot]:
     """The leading effects on the signal, and on the background."""
     shown, plots = ranking[:_MOST_PLOTTED], []
     notes = [f"The leading {len(shown)} of {len(ranking)}"] if len(shown) < len(ranking) else []

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from evsel.config.analysis import Analysis
+from evsel.config.analysis import SIGNAL_REGION, Analysis
 from evsel.records.counts import CutflowRow, Fraction, Yield, Yields
 from evsel.records.result import Result
 from evsel.records.selection import WorkingPoint
@@ -88,19 +88,18 @@ def yields(result: Result, analysis: Analysis) -> Table:
 
 
 def classifiers(result: Result, analysis: Analysis) -> Table:
-    """Each classifier at its cut, and at the pooled choice."""
+    """Each classifier at its cut and, if the folds choose their own, at the pooled choice."""
     columns = [Column("Classifier", "classifier"), Column("AUC", "auc", "measured"), Column("Cut", "cut")]
     columns += [Column("Threshold", "threshold", "threshold"), *point_columns(analysis)]
+    is_optimised = analysis.cut.is_optimised
+    kind = "per fold" if is_optimised else "fixed" if analysis.cut.criterion == "threshold" else "all folds"
     rows: list[list[Cell]] = []
     for name, classifier in result.classifiers.items():
         auc = Measured(classifier.roc.auc, classifier.roc.auc_error)
         shared = {edges[0] for category in classifier.cut.categories for edges in category.edges}
-        is_fixed = analysis.cut.criterion == "threshold"
         threshold = shared.pop() if len(shared) == 1 else None
-        rows.append(
-            [name, auc, "fixed" if is_fixed else "per fold", threshold, *point_cells(classifier.selected)]
-        )
-        if not is_fixed:
+        rows.append([name, auc, kind, threshold, *point_cells(classifier.selected)])
+        if is_optimised:
             pooled = classifier.cut.pooled_threshold
             rows.append([name, auc, "pooled (optimistic)", pooled, *point_cells(classifier.pooled)])
     caption = "The signal region after each classifier's cut. Efficiency is relative to the region before it."
@@ -147,7 +146,7 @@ def systematics(result: Result) -> Table:
     """The yields that each systematic changes."""
     columns = [Column("Systematic", "systematic"), Column("Sample", "sample")]
     columns += [Column("Nominal", "nominal", "measured"), Column("Up", "up", "number", digits=4)]
-    signal_region = result.regions.get("signal")
+    signal_region = result.regions.get(SIGNAL_REGION)
     nominal = signal_region.after.samples if signal_region else {}
     rows: list[list[Cell]] = [
         [name, sample, _measured(nominal.get(sample)), up, shift.down.get(sample)]

@@ -11,11 +11,6 @@ from evsel.report.tables.model import Cell, Column, Table
 MOST_ROWS = 30
 
 
-def running_sums(shares: Sequence[float]) -> list[float]:
-    """The share of each component and those before it."""
-    return list(accumulate(shares))
-
-
 def variance(stem: str, shares: Sequence[float]) -> Table:
     """The share of each principal component."""
     columns = [
@@ -23,7 +18,7 @@ def variance(stem: str, shares: Sequence[float]) -> Table:
         Column("Share", "share", "number"),
         Column("Cumulative", "cumulative", "number"),
     ]
-    rows = list(zip(range(1, MOST_ROWS + 1), shares, running_sums(shares), strict=False))
+    rows = list(zip(range(1, MOST_ROWS + 1), shares, accumulate(shares), strict=False))
     return Table(f"explore_{stem}_variance", "The variance along the principal components.", columns, rows)
 
 

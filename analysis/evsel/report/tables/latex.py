@@ -75,8 +75,8 @@ def _character(character: str) -> str:
 
 def _cell(cell: Shown) -> str:
     if isinstance(cell, Rounded):
-        errors = "^{{+{up}}}_{{-{down}}}"
-        spelt = cell.spell(symmetric=r" \pm {up}", asymmetric=errors, power=r" \times 10^{{{}}}", minus="-")
+        errors, power = "^{{+{up}}}_{{-{down}}}", r" \times 10^{{{exponent}}}"
+        spelt = cell.spell(symmetric=r" \pm {up}", asymmetric=errors, power=power, minus="-")
         return f"${spelt}$"
     if isinstance(cell, Named):
         spelt = "".join(_maths(text) if is_maths else _spaced(text) for text, is_maths in spans(cell.label))

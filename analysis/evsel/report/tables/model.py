@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from evsel.records.counts import Fraction
@@ -37,11 +37,19 @@ class Measured:
 
 
 @dataclass(frozen=True)
+class Central:
+    """A value that is rounded to an error which stands in another row."""
+
+    value: float
+    error: float | None
+
+
+@dataclass(frozen=True)
 class Blinded:
     """A number that is hidden."""
 
 
-Cell = str | Named | float | Measured | Fraction | Blinded | None
+Cell = str | Named | float | Measured | Central | Fraction | Blinded | None
 Shown = str | Named | Rounded
 
 
@@ -70,6 +78,8 @@ class Column:
                 return [value, low, high]
             case Named(name):
                 return [name]
+            case Central(value):
+                return [value]
             case Blinded():
                 return [None] * len(self.keys)
         return [cell, None, None][: len(self.keys)]
@@ -79,6 +89,8 @@ class Column:
         match cell:
             case Measured(value, error):
                 return Rounded(f"{value:.0f}") if error is None else with_error(value, error)
+            case Central(value, error):
+                return replace(with_error(value, error), up="", down="")
             case Fraction():
                 return with_interval(cell)
             case Blinded():
@@ -116,7 +128,7 @@ class Table:
 
     def _only(self, kept: Sequence[int]) -> Table:
         rows = [[row[i] for i in kept] for row in self.rows]
-        return Table(self.name, self.caption, [self.columns[i] for i in kept], rows, self.is_grouped)
+        return replace(self, columns=[self.columns[i] for i in kept], rows=rows)
 
     def groups(self) -> list[list[list[Shown]]]:
         """The rows for reading, in their groups."""

@@ -81,5 +81,5 @@ def _html(cell: Shown) -> str:
         return spelt
     if not isinstance(cell, Rounded):
         return html.escape(str(cell))
-    errors = '<span class="errors"><span>+{up}</span> <span>-{down}</span></span>'
-    return cell.spell(symmetric=" ± {up}", asymmetric=errors, power="×10<sup>{}</sup>")
+    errors = '<span class="errors"><span>+{up}</span> <span>−{down}</span></span>'
+    return cell.spell(asymmetric=errors, power="×10<sup>{exponent}</sup>")
