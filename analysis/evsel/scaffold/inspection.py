@@ -75,10 +75,7 @@ def _settings(contents: Contents) -> Iterator[str]:
     if weight is None:
         yield "# No branch looks like a weight: this is data, or unweighted simulation."
         return
-    for key, guess in {
-        "generator_weight": weight,
-        "sum_of_weights": guesses.sum_of_weights(contents),
-    }.items():
+    for key, guess in (("generator_weight", weight), ("sum_of_weights", guesses.sum_of_weights(contents))):
         yield f"{key}: {guess.value}" + (f"  # {guess.note}" if guess.note else "")
     if others := guesses.further_weights(contents):
         yield f"# Other weights: {listing(others, 12)}"

@@ -13,7 +13,7 @@ from pathlib import Path, PurePosixPath
 from evsel.config.paths import files_of, is_file
 from evsel.errors import EvselError
 
-_ENDING = re.compile(r"(?i)(\.(root|parquet|parq|pq|csv|gz|bz2|txt))+(\.\d+)?$")
+_ENDING = re.compile(r"(?i)(\.(root|parquet|parq|pq|csv|gz|bz2|txt|list))+(\.\d+)?$")
 _COUNTER = re.compile(r"(.*?)(?:^|[-_.]+(?:part|job|file)?[-_]?)(\d+)(?:\.pool)?")
 _ANONYMOUS = re.compile(r"(?i)[0-9a-f-]{12,}|tree|out(put)?|nano(aod)?|ntuple|events|DAOD_.*|")
 

@@ -19,6 +19,7 @@ _MOST_FEATURES = 12
 _MOST_READ = 500
 _MOST_OBJECTS = 3
 _ENTRIES = 2000
+_MUON_MASS = "0.10566"
 _TRUTH = re.compile(
     r"^(gen|Gen|mc|MC|LHE)(?![a-z])|^MC|(?i:truth|true|label|target|^class$|^(is_?)?signal$|bkgcat|channel|dsid)"
 )
@@ -36,53 +37,61 @@ class Variables:
     """Further branches that could be features."""
     missing: list[int]
 
+    @property
+    def example(self) -> str:
+        """A feature for the commented examples: no count, whose logarithm or range would mean little."""
+        return next((feature for feature in self.features if not feature.startswith("count(")), "x")
+
 
 def propose(
     samples: Sequence[Contents], signals: Sequence[Contents], backgrounds: Sequence[Contents]
 ) -> Variables:
     """Choose from the first file of each sample. Only simulated events are read, so nothing is unblinded."""
-    layout = guesses.layout_of(samples[0])
+    first, layout = samples[0], guesses.layout_of(samples[0])
     shared = set.intersection(*(set(each.branches) for each in samples))
-    collections = {
-        prefix: fields
-        for prefix, fields in samples[0].collections.items()
+    collections = [
+        prefix
+        for prefix in first.collections
         if all(prefix in each.collections for each in samples) and not _TRUTH.search(prefix)
-    }
-    prefixes = {name: prefix for name, prefix in layout.objects.items() if prefix in collections}
-    is_known = bool(prefixes)
-    prefixes = prefixes or {
-        _object_name(prefix, shared): prefix for prefix in list(collections)[:_MOST_OBJECTS]
-    }
+    ]
+    known = {name: prefix for name, prefix in layout.objects.items() if prefix in collections}
+    prefixes = known or {_object_name(prefix, shared): prefix for prefix in collections[:_MOST_OBJECTS]}
     objects, features = {}, []
     for name, prefix in prefixes.items():
-        parts = fields_by_part(collections[prefix])
-        objects[name] = {"from": prefix}
+        parts = fields_by_part(first.collections[prefix])
+        objects[name] = {"from": prefix, "sort": "-this.pt" if "pt" in shared else "-pt"}
         if layout.is_in_mev:
-            mass = "mass / 1000" if "mass" in parts else "0.10566" if name == "muons" else "0"
+            mass = "mass / 1000" if "mass" in parts else _MUON_MASS if name == "muons" else "0"
             objects[name]["fields"] = f"{{pt: pt / 1000, mass: {mass}}}"
-        objects[name]["sort"] = "-this.pt" if "pt" in shared else "-pt"
-        features += [
-            f"count({name})",
-            f"{name}[0].pt",
-            *[f"{name}[0].eta"] * bool(parts.keys() & {"eta", "pz"}),
-        ]
-    if is_known:
-        met = [name + "[0]" * samples[0].branches[name].is_list for name in layout.met if name in shared]
+        features += [f"count({name})", f"{name}[0].pt"]
+        features += [f"{name}[0].eta"] * bool(parts.keys() & {"eta", "pz"})
+    if known:
+        met = [name + "[0]" * first.branches[name].is_list for name in layout.met if name in shared]
         return Variables(objects, features + met[:1], [], [])
-    numbers = [
+    ranked, missing = _ranked(_possible_features(samples), signals, backgrounds)
+    room = _MOST_FEATURES - len(features)
+    return Variables(objects, features + ranked[:room], ranked[room:], missing)
+
+
+def _possible_features(samples: Sequence[Contents]) -> list[str]:
+    return [
         name
         for name in samples[0].numbers
         if all(name in each.numbers for each in samples)
         and not (guesses.is_bookkeeping(name) or _TRUTH.search(name) or _NO_FEATURE.search(name))
     ]
-    classes = [[each for each in first if each.source.n_entries] for first in (signals, backgrounds)]
-    values = {name: [_first_values(name, files) for files in classes] for name in numbers[:_MOST_READ]}
+
+
+def _ranked(
+    branches: Sequence[str], signals: Sequence[Contents], backgrounds: Sequence[Contents]
+) -> tuple[list[str], list[int]]:
+    """The branches that vary, those that separate best first; and the placeholders that they hold."""
+    classes = [[each for each in files if each.source.n_entries] for files in (signals, backgrounds)]
+    values = {name: [_first_values(name, files) for files in classes] for name in branches[:_MOST_READ]}
     distinct = {name: np.unique(np.concatenate(both)) for name, both in values.items()}
     varying = [name for name in values if len(distinct[name]) != 1]
     ranked = [spelt(name) for name in sorted(varying, key=lambda name: -_separation(*values[name]))]
-    missing = [sentinel for sentinel in SENTINELS if any(sentinel in found for found in distinct.values())]
-    room = _MOST_FEATURES - len(features)
-    return Variables(objects, features + ranked[:room], ranked[room:], missing)
+    return ranked, [each for each in SENTINELS if any(each in found for found in distinct.values())]
 
 
 def _object_name(prefix: str, branches: set[str]) -> str:
