@@ -93,7 +93,6 @@ def test_init_and_the_schemas(toys, shell):
     samples = read_yaml(Path("samples/default.yaml"))[0]
     assert list(samples) == ["ttH", "top", "W", "data"]
     assert read_yaml(Path("configs/default.yaml"))[0]["luminosity_inv_fb"] == 59.8
-    assert snippet("starting.md", "rule archive") in Path("Snakefile").read_text()
     # The tutorial shows such a sample, with a path of its own.
     shown = snippet("first-run.md", "FILL_IN").splitlines()
     assert {line for line in shown if "files:" not in line} < {
@@ -129,8 +128,8 @@ def test_own_rules_run_after_the_analysis(toys, monkeypatch):
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
     toys.run("", samples=["top"], **FEW_PLOTS)
     shutil.copytree(PROFILES, "profiles")
-    rules = [snippet("starting.md", "rule archive"), snippet("starting.md", "rule note")]
-    Path("Snakefile").write_text("\n".join([(ROOT / "Snakefile").read_text(), *rules]))
+    written = ROOT / "analysis/evsel/scaffold/templates/Snakefile.jinja"
+    Path("Snakefile").write_text(f"{written.read_text()}\n{snippet('starting.md', 'rule note')}")
     Path("make_numbers.py").write_text("import sys; print(open(sys.argv[1]).read())")
     run = command("snakemake", "archive", "note", "--configfile", "analysis.yaml", folder=".")
     assert "Writing the note's numbers ..." in run.stderr
