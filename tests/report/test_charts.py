@@ -43,7 +43,6 @@ RECORDS = [
 
 def drawn(record):
     plot = chart(record, Look(), "path", "title")
-    assert plot.key
     return getattr(charts, plot.kind.removeprefix("charts."))(*plot.arguments)
 
 
@@ -55,6 +54,11 @@ def test_every_caption_lies_on_the_page(record, tmp_path):
     assert captions or record in RECORDS[-2:]  # which are empty
     for caption in captions:
         assert all(figure.bbox.contains(*corner) for corner in caption.get_window_extent().corners())
+
+
+def test_a_chart_is_cached_by_its_content():
+    keys = [chart(record, Look(), "path", "title").key for record in [*RECORDS, CURVES]]
+    assert (len(set(keys)), keys[-1]) == (len(RECORDS), keys[0])
 
 
 def test_curves_keep_gaps_and_uneven_errors():

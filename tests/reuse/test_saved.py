@@ -48,13 +48,15 @@ def test_it_opens(folder):
     counts = np.histogram(data.x[data.c >= 0.7], [-9, 0, 1, 9])[0]
     assert results.histograms["side/x"]["data"].values().tolist() == counts.tolist()
     events = results.events
+    assert set(results.models) == {"bdt", "lr"}
     for name, models in results.models.items():
         assert models.score(events, events.fold) == pytest.approx(events[f"score_{name}"], abs=1e-6)
 
 
 def test_it_gives_each_event_the_fold_and_the_decision_that_it_had(folder, tmp_path):
     events, files = evsel.load(folder).events, sorted(map(str, SAVED.glob("*.csv")))
-    for applied in apply(SAVED / "analysis.yaml", files, tmp_path, results=folder):
+    first, second = apply(SAVED / "analysis.yaml", files, tmp_path, results=folder)
+    for applied in (first, second):
         then = events[events["sample"] == applied.samples[0]].sort_values("entry")
         now = uproot.open(applied.friend)["evsel"].arrays(library="np")
         for name in ("event", "fold", "passes"):

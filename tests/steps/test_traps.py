@@ -79,7 +79,12 @@ def test_dictionary_assigned_to_a_file_reads_as_its_tree_does(study):
 
 @pytest.mark.parametrize(
     ("cut", "advice"),
-    [("a == 2 & (b > 0)", "and"), ("Jet_pt > 30", "any("), ("Jet_pt > 30", "all("), ("b", "compare")],
+    [
+        ("a == 2 & (b > 0)", "write 'a == 2 and (b > 0)'"),
+        ("Jet_pt > 30", "any("),
+        ("Jet_pt > 30", "all("),
+        ("b", "compare"),
+    ],
 )
 def test_cut_that_is_no_truth_value_is_refused_with_the_fix(study, cut, advice):
     file = study.tree("a.root", a=[2], b=[1.5], Jet_pt=ak.Array([[40.0]]))

@@ -43,6 +43,7 @@ def test_jobs_in_any_order_give_the_local_result_and_events_reads_nothing(study,
     for name, cores in zip(reversed(names), (1, 2, 1), strict=True):
         read.run(plan, name, cores=cores)
     tables = {path: path.stat().st_mtime_ns for path in TABLES.glob("*.arrow")}
+    assert tables
     assert study.run(**mixed) == local
     assert {path: path.stat().st_mtime_ns for path in TABLES.glob("*.arrow")} == tables
     assert read.plan_batches(plan, 1e6) == []
