@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import awkward as ak
 import numpy as np
@@ -17,7 +18,7 @@ from evsel.parallel import in_processes
 from evsel.toys.demo import CROSS_SECTIONS_PB, SIGNAL, expected_events
 from evsel.toys.detector import Branches, truncate
 from evsel.toys.nanoaod import BASKET_ENTRIES, record, simulate, write_nanoaod
-from evsel.toys.writing import append_to_rntuple, append_to_tree
+from evsel.toys.writing import append_to_tree
 
 TENTHS = {"WH": 1, "wjets": 3, "top": 1, "diboson": 1, "data": 4}
 """How the files and the events are shared among the samples."""
@@ -127,3 +128,14 @@ def _repeated(n: int, rng: np.random.Generator) -> Iterator[Branches]:
     for index, start in enumerate(range(0, n, BASKET_ENTRIES)):
         basket = {name: array[: n - start] for name, array in stock[index % len(stock)].items()}
         yield basket | {"event": 1 + np.arange(start, start + len(basket["event"]), dtype=np.uint64)}
+
+
+def append_to_rntuple(file: Any, name: str, branches: Mapping[str, Any]) -> None:
+    """Add one cluster to an RNTuple whose fields are named as the branches of a TTree would be."""
+    fields: dict[str, Any] = {}
+    for branch, array in branches.items():
+        fields |= {f"{branch}_{field}": array[field] for field in ak.fields(array)} or {branch: array}
+    if name in file:
+        file[name].extend(fields)
+    else:
+        file.mkrntuple(name, fields)

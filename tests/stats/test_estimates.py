@@ -98,7 +98,7 @@ def test_bins_match_numpy_in_double_precision(n_bins):
 def test_automatic_edges():
     assert plot_edges(Variable(), [np.array([2.0, 3, 3, 4])]).tolist() == [1.5, 2.5, 3.5, 4.5]
     assert plot_edges(Variable(), [np.linspace(0.3, 99.2, 10_000)]).tolist() == list(range(0, 101, 4))
-    for degenerate in ([], [np.nan], [1e10], [0.25, 0.25]):
+    for degenerate in ([], [np.nan], [1e10], [1e30], [0.25, 0.25]):
         assert np.diff(plot_edges(Variable(), [np.array(degenerate, np.float32)])).min() > 0
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -68,19 +68,21 @@ def cutflow_counts(stages: Mapping[int, int], n_cuts: int) -> tuple[list[int], l
     return left, [int(stages.get(2 * row - 1, 0)) for row in rows]
 
 
-def write_table(chunks: Sequence[Mapping[str, Array]], path: Path) -> None:
-    """Write chunks that have the same columns."""
+def write_table(chunks: Iterable[Mapping[str, Array]], path: Path) -> None:
+    """Write chunks that have the same columns; at least one."""
     # Buffers are handed over directly, because pyarrow's converters import pandas.
-    batches = [
+    batches = (
         pa.RecordBatch.from_arrays([_to_arrow(a) for a in chunk.values()], list(chunk)) for chunk in chunks
-    ]
+    )
+    batch = next(batches)
     with (
         atomically(path) as scratch,
         pa.OSFile(str(scratch), "wb") as sink,
-        pa.ipc.new_file(sink, batches[0].schema) as writer,
+        pa.ipc.new_file(sink, batch.schema) as writer,
     ):
-        for batch in batches:
+        while batch is not None:
             writer.write_batch(batch)
+            batch = next(batches, None)
 
 
 def _to_arrow(values: Array) -> Any:

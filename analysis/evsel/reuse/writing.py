@@ -76,7 +76,6 @@ def write_selected(
             if start == 0 or len(entries[own]):
                 read = {b.name: _take(source.read(b, start, stop), entries[own] - start) for b in branches}
                 yield read | {name: values[own] for name, values in kept.items()}
-                source.release()
 
     if path.suffix == ".root":
         counters = {b.name: b.counter for b in branches if b.counter and _is_number(source, b.counter)}

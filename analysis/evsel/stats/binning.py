@@ -49,7 +49,8 @@ def plot_edges(
     known = [values for values in known if len(values)] or [np.zeros(1)]
     ends = np.array([np.quantile(values, [0.002, 0.99], method="nearest") for values in known], float)
     low, high = ends[:, 0].min(), ends[:, 1].max()
-    if variable.bins is None and high - low <= 30 and all((values % 1 == 0).all() for values in known):
+    is_narrow = high - low <= 30 and abs(high) < 2**51  # Beyond that, a double cannot hold the half.
+    if variable.bins is None and is_narrow and all((values % 1 == 0).all() for values in known):
         return np.arange(low - 0.5, high + 1)
     if high - low <= 1e-6 * abs(high):
         low, high = low - 0.5 * (abs(low) or 1), high + 0.5 * (abs(high) or 1)

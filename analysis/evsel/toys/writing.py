@@ -48,14 +48,3 @@ def write_classes(
             append_to_tree(
                 file, "Events", {key: array[rows] for key, array in branches.items()} | {"event": rows}
             )
-
-
-def append_to_rntuple(file: Any, name: str, branches: Mapping[str, Any]) -> None:
-    """Add one cluster to an RNTuple whose fields are named as the branches of a TTree would be."""
-    fields: dict[str, Any] = {}
-    for branch, array in branches.items():
-        fields |= {f"{branch}_{field}": array[field] for field in ak.fields(array)} or {branch: array}
-    if name in file:
-        file[name].extend(fields)
-    else:
-        file.mkrntuple(name, fields)

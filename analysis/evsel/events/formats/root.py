@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import functools
-import mmap
-import queue
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection
 from functools import cached_property
@@ -15,7 +13,8 @@ import numpy as np
 import uproot
 
 from evsel.errors import listing, suggest
-from evsel.events.formats.remote import Range, RemoteFile
+from evsel.events.formats.remote import RemoteFile
+from evsel.events.formats.root_bytes import LocalBytes, RemoteBytes
 from evsel.events.formats.source import FileError, Source, TreeError, reading
 from evsel.expressions.schema import Branch
 from evsel.expressions.values import Column, Stored
@@ -40,10 +39,6 @@ class _RootSource(Source):
         if (uuid := self.directory.file.uuid).int:
             return str(uuid.hex)
         return self.remote.digest()[:32] if self.remote else super().identity
-
-    def release(self) -> None:
-        if self.remote is None and (mapped := self.directory.file.source.file) is not None:
-            mapped.base.madvise(mmap.MADV_DONTNEED)
 
 
 class _TreeSource(_RootSource):
@@ -168,7 +163,7 @@ def open_tree(path: Path, directory: Any, tree: str | None) -> Source:
 
 def open_root(path: Path, tree: str | None) -> Source:
     """One tree of a ROOT file."""
-    directory = uproot.open({path: None}, handler=uproot.MemmapSource, array_cache=None)
+    directory = uproot.open({path: None}, handler=LocalBytes, array_cache=None)
     _refuse_short(directory, path.stat().st_size)
     return open_tree(path, directory, tree)
 
@@ -176,7 +171,7 @@ def open_root(path: Path, tree: str | None) -> Source:
 def open_remote_root(remote: RemoteFile, tree: str | None) -> Source:
     """One tree of a ROOT file on a server."""
 
-    class Handler(_RemoteBytes):
+    class Handler(RemoteBytes):
         def __init__(self, *_: Any, **__: Any) -> None:
             super().__init__(remote)
 
@@ -188,28 +183,3 @@ def open_remote_root(remote: RemoteFile, tree: str | None) -> Source:
 def _refuse_short(directory: Any, size: int) -> None:
     if size < directory.file.fEND:
         raise FileError(f"is cut short, at {size:,} of {directory.file.fEND:,} bytes; copy the file again")
-
-
-class _RemoteBytes(uproot.source.chunk.Source):  # type: ignore[misc]
-    """Unlike uproot's own sources, it has no event loop to lose in a fork, and notices a changed file."""
-
-    closed = False
-
-    def __init__(self, remote: RemoteFile) -> None:
-        super().__init__()
-        self.remote, self._file_path, self._num_bytes = remote, remote.url, remote.size
-
-    def chunk(self, start: int, stop: int) -> Any:
-        return self.chunks([(start, stop)], queue.Queue())[0]
-
-    def chunks(self, ranges: list[Range], notifications: queue.Queue[Any]) -> list[Any]:
-        chunks = [
-            uproot.source.chunk.Chunk(self, *span, uproot.source.futures.TrivialFuture(content))
-            for span, content in zip(ranges, self.remote.read(ranges), strict=True)
-        ]
-        for chunk in chunks:
-            notifications.put(chunk)
-        return chunks
-
-    def __exit__(self, *_: object) -> None:
-        self.remote.close()

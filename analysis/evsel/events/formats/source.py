@@ -98,9 +98,6 @@ class Source(ABC):
         head.n_entries, head.scale = n_entries, self.n_entries / n_entries
         return head
 
-    def release(self) -> None:  # noqa: B027 - most formats hold nothing
-        """Give back the memory that reading has touched."""
-
     def branch(self, name: str) -> Branch:
         """Describe a branch."""
         try:

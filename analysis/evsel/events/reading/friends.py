@@ -92,11 +92,6 @@ class WithFriends(Source):
         """Those of the main tree."""
         return self.main.boundaries([name for name in names if name in self.main.names])
 
-    def release(self) -> None:
-        """Give back the memory of all files."""
-        for member in self._members:
-            member.source.release()
-
     def branch(self, name: str) -> Branch:
         """Describe a branch."""
         member, own = self._holders[name][0]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import mmap
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,7 +16,7 @@ from evsel.events.reading.bookkeeping import Bookkeeping
 from evsel.events.reading.checking import Checker, File, Opened
 from evsel.events.reading.schedule import Share, schedule, spans
 from evsel.events.reading.segments import Segment
-from evsel.events.reading.selection import Selected, Tally, select
+from evsel.events.reading.selection import Rows, Selected, Tally, select
 from evsel.events.tables import Piece, Sidecar, cutflow_counts, write_table
 from evsel.parallel import in_processes
 from evsel.storage import digest, load, save
@@ -128,8 +128,7 @@ class Reader:
                 segments = [
                     done.segment(opened, span) for span in spans(piece, edges, self.analysis.chunk_size)
                 ]
-                self._write(done, piece, [select(program, [segment])[0] for segment in segments])
-                source.release()
+                self._write(done, piece, (select(program, [segment])[0] for segment in segments))
 
     def _read_together(self, files: list[tuple[Outcome, Opened]]) -> None:
         """Evaluate small files as one chunk, since each operation has a fixed cost."""
@@ -146,15 +145,22 @@ class Reader:
             else:
                 self._read_alone(Share(done.file), done, opened)
 
-    def _write(self, done: Outcome, span: tuple[int, int], chunks: list[Selected]) -> None:
-        n_rows = sum(len(chunk.rows[columns.ENTRY]) for chunk in chunks)
-        piece = Piece(f"{self.keys[done.file]}-{span[0]}-{span[1]}", n_rows, bool(chunks[0].ledger))
-        write_table([chunk.rows for chunk in chunks], piece.path(self.folder))
+    def _write(self, done: Outcome, span: tuple[int, int], chunks: Iterable[Selected]) -> None:
+        """Each chunk's rows go to the file as they come, while they are still in the processor's cache."""
+        piece, ledgers = Piece(f"{self.keys[done.file]}-{span[0]}-{span[1]}", 0, has_ledger=False), []
+
+        def rows() -> Iterator[Rows]:
+            nonlocal piece
+            for chunk in chunks:
+                piece = Piece(piece.name, piece.n_rows + len(chunk.rows[columns.ENTRY]), bool(chunk.ledger))
+                ledgers.append(chunk.ledger)
+                done.tally += chunk.tally
+                yield chunk.rows
+
+        write_table(rows(), piece.path(self.folder))
         if piece.has_ledger:
-            write_table([chunk.ledger for chunk in chunks], piece.path(self.folder, ledger=True))
+            write_table(ledgers, piece.path(self.folder, ledger=True))
         done.pieces[span[0]] = piece
-        for chunk in chunks:
-            done.tally += chunk.tally
 
     def _finish(self, shares: list[Outcome]) -> Sidecar:
         first, tally, n_cuts = shares[0], Tally(), len(self.analysis.cut_names)

@@ -60,7 +60,8 @@ def plot_figure_of_merit(name: str, record: ClassifierResult, look: Look) -> Fig
     entries = [curve, _cut_entry(record)]
     pooled = record.pooled.figure_of_merit if look.criterion != "threshold" else None
     if pooled is not None:
-        entries.append(Entry("Pooled choice (optimistic)", "point", _POOLED))
+        label = "Pooled choice (optimistic)" if CRITERIA[look.criterion].is_optimised else "At the cut"
+        entries.append(Entry(label, "point", _POOLED))
     if not allowed.all():
         entries.append(Entry("Too little background", "area", _EXCLUDED))
     # Beyond the floors a few events can throw the curve anywhere, so they do not set the scale.

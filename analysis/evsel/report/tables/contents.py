@@ -172,7 +172,7 @@ def _cut(name: str) -> Cell:
 
 
 def _measured(count: Yield | None) -> Measured | None:
-    return None if count is None or count.value is None else Measured(count.value, count.error or 0)
+    return None if count is None or count.value is None else Measured(count.value, count.error)
 
 
 def observed(count: Yield | None) -> Cell:
