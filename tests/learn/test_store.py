@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 from fractions import Fraction
 
 import numpy as np
@@ -9,6 +11,7 @@ from sklearn.linear_model import LinearRegression
 
 from evsel.errors import EvselError
 from evsel.learn import store
+from evsel.learn.saved import describe, plain_trees
 
 RULE = {"seed": 1, "edges": {"top": [0.25, 0.7]}}
 
@@ -40,11 +43,39 @@ def test_each_fold_is_an_ordinary_xgboost_model(gaussians, trained, scores, para
     data = gaussians(600)
     models = trained(data, n_estimators=12, **params)
     store.save(models, tmp_path / "models", fold_rule=RULE)
+    np.testing.assert_array_equal(scores(plain_trees(tmp_path / "models"), data), scores(models, data))
     for fold in range(3):
         booster, own = xgboost.Booster(model_file=tmp_path / "models" / f"fold_{fold}.ubj"), data.fold == fold
         np.testing.assert_allclose(
             booster.inplace_predict(data.x.T[own]), scores(models, data)[own], atol=1e-6
         )
+
+
+def test_plain_trees_are_scored_without_the_learning_libraries(gaussians, trained, tmp_path):
+    store.save(trained(gaussians(300), "boosting", n_estimators=3), tmp_path / "m", fold_rule=RULE)
+    script = """
+import pathlib, sys, numpy
+from evsel.learn.saved import plain_trees
+models = plain_trees(pathlib.Path(sys.argv[1]))
+score = models.score(dict.fromkeys(models.features, numpy.ones(2)), numpy.arange(2))
+print(len(score), sys.modules.keys() & {"sklearn", "skops", "xgboost"})
+"""
+    assert subprocess.check_output([sys.executable, "-c", script, tmp_path / "m"], text=True) == "2 set()\n"
+
+
+def test_other_models_are_no_plain_trees(folder):
+    assert plain_trees(folder) is None
+
+
+def test_damaged_trees_are_plain_errors(gaussians, trained, tmp_path):
+    folder = tmp_path / "m"
+    store.save(trained(gaussians(300), "boosting", n_estimators=3), folder, fold_rule=RULE)
+    edit_description(folder, features=["x"])
+    with pytest.raises(EvselError, match=r"fold_0\.ubj is not the model"):
+        plain_trees(folder)
+    (folder / "fold_0.ubj").write_bytes((folder / "fold_0.ubj").read_bytes()[:-200])
+    with pytest.raises(EvselError, match=r"fold_0\.ubj cannot be read"):
+        plain_trees(folder)
 
 
 def test_the_description_is_plain_json(folder):
@@ -75,7 +106,7 @@ def test_other_estimators_are_refused(folder):
 
 
 def test_another_library_version_is_named(folder):
-    edit_description(folder, versions=store.describe(folder).versions | {"xgboost": "0.9"})
+    edit_description(folder, versions=describe(folder).versions | {"xgboost": "0.9"})
     assert store.load(folder).notes == [
         f"The models were saved with xgboost 0.9, and are used with {xgboost.__version__}."
     ]

@@ -74,15 +74,15 @@ def test_an_edit_reruns_only_what_depends_on_it(study):
         settings.update(edit)
         return steps(command("evsel", "run", study.write(**settings), folder=study.folder))
 
-    assert rerun() == {"Selecting", "Training", "Filling", "Drawing", "Choosing", "Writing"}
+    assert rerun() == {"Selecting", "Training", "Filling", "Drawing", "Choosing"}
     first = (results / "summary.json").read_text()
     assert rerun() == set()
-    assert rerun(cut={"criterion": "asimov"}) == {"Choosing", "Writing"}
+    assert rerun(cut={"criterion": "asimov"}) == {"Choosing"}
     assert rerun(cut={}) == {"Writing"}
     assert (results / "summary.json").read_text() == first
-    assert rerun(variables={"x": {"label": "X"}}) <= {"Filling", "Drawing", "Choosing", "Writing"}
+    assert rerun(variables={"x": {"label": "X"}}) <= {"Filling", "Drawing", "Choosing"}
     assert rerun(variables={"x": {"label": "Another"}}) == {"Drawing", "Writing"}
-    assert rerun(classifiers={"trees": {"model": "boosting"}}) == {"Training", "Choosing", "Writing"}
+    assert rerun(classifiers={"trees": {"model": "boosting"}}) == {"Training", "Choosing"}
     assert [path.name for path in (results / "models").iterdir()] == ["trees"]
     assert not list(results.rglob("*lr*"))
 

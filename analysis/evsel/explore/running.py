@@ -18,7 +18,7 @@ from evsel.explore.anomalies import Register, find_anomalies, suspect_runs
 from evsel.explore.cloud import Cloud
 from evsel.explore.clusters import cluster
 from evsel.explore.projections import project
-from evsel.learn.fitting import reason, reproducibly
+from evsel.learn.libraries import reason, reproducibly
 from evsel.records.exploration import Explored, Tuning
 
 

@@ -8,13 +8,14 @@ margins. The stages' trees together are one ordinary XGBoost model.
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import xgboost
 from scipy.special import logit
 
-from evsel.arrays import Array, Floats
+from evsel.arrays import Array, Floats, Integers, Mask
 from evsel.learn import sampling
 from evsel.learn.contract import held_back
 from evsel.learn.dense import dense_rows, with_missing_lowest
@@ -170,34 +171,58 @@ def _boost_until_no_gain(params: Params, x: Floats, y: Array, weight: Floats) ->
     return model_of(booster if params.get("booster") == "gblinear" else booster[: booster.best_iteration + 1])
 
 
+@dataclass(frozen=True)
+class _Classes:
+    """How stages learn whether each event is signal."""
+
+    is_signal: Mask
+    margin_of = staticmethod(logit)
+    rows = staticmethod(dense_rows)
+    document = staticmethod(with_missing_lowest)
+
+    def importance(self, margin: Floats, weight: Floats) -> tuple[Floats, float]:
+        importance = sampling.importance(margin, self.is_signal, weight)
+        return importance, float(importance.sum() / weight.sum())
+
+    def pulls_up(self, _: Floats) -> Mask:
+        return self.is_signal
+
+
+@dataclass(frozen=True)
+class _Values:
+    """How stages learn a calibration's target."""
+
+    target: Floats
+    margin_of = staticmethod(float)
+    document = staticmethod(document_of)
+
+    def rows(self, x: Floats, rows: Integers) -> Floats:
+        """Missing values stay so; in a bin with the lowest ones, those would get their prediction."""
+        return x.take(rows, axis=1).T
+
+    def importance(self, margin: Floats, weight: Floats) -> tuple[Floats, float]:
+        return sampling.importance_of_value(margin, self.target, weight), USUAL_IMPORTANCE
+
+    def pulls_up(self, margin: Floats) -> Mask:
+        return self.target > margin
+
+
 def _boost_on_samples(
     params: Params, x: Floats, y: Array, weight: Floats, turns: Turns
 ) -> Iterator[tuple[Document, int]]:
-    """Give the model of each stage, and the number of events that it was grown on.
-
-    `y` is whether each event is signal, or a calibration's target. There a missing value must not share a bin
-    with the lowest ones, which would get its prediction.
-    """
-    random, is_class = np.random.default_rng(params["seed"]), y.dtype == bool
+    """Give the model of each stage, and the number of events that it was grown on."""
+    random, goal = np.random.default_rng(params["seed"]), _Classes(y) if y.dtype == bool else _Values(y)
     params = {"base_score": float(np.average(y, weights=weight.astype(np.float64))), **params}
-    margin = np.full(
-        len(weight), logit(params["base_score"]) if is_class else params["base_score"], np.float32
-    )
+    margin = np.full(len(weight), goal.margin_of(params["base_score"]), np.float32)
     trees: list[Tree] = []
     bins = None
     for rounds, share in _stages(params):
         with turns:
-            importance = (sampling.importance if is_class else sampling.importance_of_value)(
-                margin, y, weight
-            )
-            mean = float(importance.sum() / weight.sum()) if is_class else USUAL_IMPORTANCE
-            size = _sample_size(params, len(weight), mean)
-            chance = sampling.chances(importance, share * size)
-            rows = sampling.draw(
-                chance, sampling.by_similarity(x, y if is_class else y > margin, trees), random
-            )
+            importance, mean = goal.importance(margin, weight)
+            chance = sampling.chances(importance, share * _sample_size(params, len(weight), mean))
+            rows = sampling.draw(chance, sampling.by_similarity(x, goal.pulls_up(margin), trees), random)
             matrix = xgboost.QuantileDMatrix(
-                dense_rows(x, rows) if is_class else x.take(rows, axis=1).T,
+                goal.rows(x, rows),
                 y[rows],
                 weight=weight[rows] / chance[rows],
                 base_margin=margin[rows],
@@ -209,7 +234,7 @@ def _boost_on_samples(
         booster = xgboost.Booster(_native(params) | {"seed": int(random.integers(2**31))}, [matrix])
         _boost(booster, matrix, rounds, turns)
         with turns:
-            document = with_missing_lowest(booster) if is_class else document_of(booster)
+            document = goal.document(booster)
             trees = trees_of(document)
             if rounds.stop < params["n_estimators"]:
                 TreeSum.of(trees, len(x)).add_to(margin, x)

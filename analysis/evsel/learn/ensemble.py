@@ -3,20 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from contextlib import suppress
-from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
 import xgboost
-from scipy.special import expit, logit
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from evsel.arrays import Array, Floats
 from evsel.learn import ubjson
 from evsel.learn.contract import Learner, checked_weights
-from evsel.learn.trees import Tree, TreeSum, UnsupportedTreeError
+from evsel.learn.tree_model import TreeModel, booster_of
+from evsel.learn.trees import Tree
 from evsel.learn.turns import Turns
 
 Document = dict[str, Any]
@@ -46,23 +44,19 @@ class TreeEnsemble(Learner):
         weight = checked_weights(sample_weight, len(y)).astype(np.float32)
         self.notes_: list[str] = []
         self.model_ = self._grow(np.ascontiguousarray(X.T), y == self.classes_[1], weight, turns or Turns())
-        self._lay_out()
+        self._scorer = TreeModel(self.model_)
         return self
 
     def fit_values(self, x: Floats, values: Floats, weight: Floats, turns: Turns) -> Self:
         """Grow the trees on numbers in place of classes. `x` has the shape (n_features, n_rows)."""
         self.n_features_in_, self.notes_ = len(x), []
         self.model_ = self._grow(np.ascontiguousarray(x), values, weight.astype(np.float32), turns)
-        self._lay_out()
+        self._scorer = TreeModel(self.model_)
         return self
 
     def sums(self, x: Floats) -> Floats:
         """The sum of the leaves that each column of `x` reaches; after `fit_values`, the prediction."""
-        if self._trees is None:
-            return score_with_xgboost(self.model_, x)
-        total = np.full(x.shape[1], self._start, np.float32)
-        self._trees.add_to(total, x)
-        return total
+        return self._scorer.sums(x)
 
     def _grow(self, x: Floats, is_signal: Array, weight: Floats, turns: Turns) -> bytes:
         raise NotImplementedError
@@ -70,12 +64,11 @@ class TreeEnsemble(Learner):
     def get_booster(self) -> xgboost.Booster:
         """The fitted model, for plain XGBoost."""
         check_is_fitted(self)
-        return _booster_of(self.model_)
+        return booster_of(self.model_)
 
     def score_columns(self, x: Floats) -> Floats:
         """The probability of signal for `x` of shape (n_features, n_rows)."""
-        total = self.sums(x)
-        return np.asarray(expit(total) if self._is_logistic and self._trees else np.clip(total, 0, 1))
+        return self._scorer.score_columns(x)
 
     def predict_proba(self, X: Array) -> Floats:
         """The probability of each of `classes_`."""
@@ -86,25 +79,7 @@ class TreeEnsemble(Learner):
 
     def staged_scores(self, x: Floats, n_stages: int) -> dict[int, Floats]:
         """The scores after some numbers of trees; none unless they are boosted and simply add up."""
-        if self._trees is None or not self._is_logistic:
-            return {}
-        total, scores = np.full(x.shape[1], self._start, np.float32), {}
-        stops = np.unique(np.linspace(0, 1, n_stages + 1) ** 2 * len(self._trees.tops) // 1).astype(int)
-        for first, stop in pairwise(stops.tolist()):
-            self._trees.part(first, stop).add_to(total, x)
-            scores[stop] = expit(total)
-        return scores
-
-    def _lay_out(self) -> None:
-        learner = ubjson.decode(self.model_)["learner"]
-        booster = learner["gradient_booster"]
-        self._is_logistic = learner["objective"]["name"] == "binary:logistic"
-        base_score = float(learner["learner_model_param"]["base_score"].strip("[]"))
-        self._start = logit(base_score) if self._is_logistic else base_score
-        self._trees: TreeSum | None = None
-        if booster["name"] == "gbtree":
-            with suppress(UnsupportedTreeError):
-                self._trees = TreeSum.of(booster["model"]["trees"], self.n_features_in_)
+        return self._scorer.staged_scores(x, n_stages)
 
     def __getstate__(self) -> dict[str, Any]:
         # The scorer checks no bounds, so its tables are built anew and never taken from a file.
@@ -113,22 +88,13 @@ class TreeEnsemble(Learner):
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
         if "model_" in state:
-            self._lay_out()
+            self._scorer = TreeModel(self.model_)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         tags.classifier_tags.multi_class = False
         return tags
-
-
-def score_with_xgboost(model: bytes, x: Floats) -> Floats:
-    """XGBoost's own prediction, which is slower than `TreeSum` but serves every kind of booster."""
-    return np.asarray(_booster_of(model).predict(xgboost.DMatrix(x.T, nthread=1)), np.float32)
-
-
-def _booster_of(model: bytes) -> xgboost.Booster:
-    return xgboost.Booster({"nthread": 1}, model_file=bytearray(model))
 
 
 def model_of(booster: xgboost.Booster) -> bytes:

@@ -3,21 +3,17 @@
 from __future__ import annotations
 
 import functools
-import re
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
-from threadpoolctl import threadpool_limits
 
 from evsel.arrays import Array, Floats, Mask
 from evsel.config.classifiers import Classifier, Learning, NegativeWeights
 from evsel.errors import EvselError
 from evsel.learn.dataset import Classes, TrainingSet
+from evsel.learn.libraries import reason
 from evsel.learn.models import build
 from evsel.learn.scoring import Outputs
 from evsel.learn.turns import Turns
@@ -104,20 +100,3 @@ class Task:
         else:
             with self.turns:
                 pipeline.fit(x.T, y, **options)
-
-
-@contextmanager
-def reproducibly() -> Iterator[list[str]]:
-    """Keep the libraries to one thread, whose sums have one order, and collect their warnings as notes."""
-    notes: list[str] = []
-    with threadpool_limits(1, user_api="blas"), warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", UserWarning)
-        warnings.filterwarnings("ignore", "X does not have valid feature names")
-        yield notes
-    notes += sorted({f"The library warned: {reason(warning.message)}" for warning in caught})
-
-
-def reason(problem: Exception | str) -> str:
-    """A library's message on one line, without XGBoost's time, source file and stack trace."""
-    text = str(problem).partition("Stack trace:")[0]
-    return " ".join(re.sub(r"\[[\d:]+\] (WARNING: )?\S+:\d+: ", "", text).split())

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from sklearn.pipeline import Pipeline
+from scipy.special import expit, softmax
 
-from evsel.arrays import Floats, Integers
+from evsel.arrays import Array, Floats, Integers
 from evsel.errors import EvselError, listing
-from evsel.learn.wrappers import probabilities_of
 from evsel.parallel import in_threads
+
+if TYPE_CHECKING:
+    from sklearn.pipeline import Pipeline
 
 PIECE = 16384
 """The most rows that are copied at once, so that the copy stays in the cache."""
@@ -42,6 +44,14 @@ class Outputs:
         return np.asarray(
             weighted[:, self.is_signal].sum(axis=1) / (weighted.sum(axis=1) + 1e-300), np.float32
         )
+
+
+def probabilities_of(model: Any, X: Array) -> Floats:
+    """A classifier's probabilities. A mere decision function is mapped to [0, 1], uncalibrated."""
+    if hasattr(model, "predict_proba"):
+        return np.asarray(model.predict_proba(X))
+    margin = model.decision_function(X)
+    return np.asarray(softmax(margin, axis=1) if margin.ndim == 2 else expit(np.outer(margin, [-1, 1])))
 
 
 def transformed(pipeline: Pipeline, x: Floats) -> Floats:

@@ -15,9 +15,9 @@ from evsel.arrays import Floats, Integers
 from evsel.config.classifiers import Learning, Metric, Preprocess, Range, Search
 from evsel.config.cut import CutSettings
 from evsel.errors import EvselError
-from evsel.learn.fitting import Task, reproducibly
-from evsel.learn.scoring import transformed
-from evsel.learn.wrappers import probabilities_of
+from evsel.learn.fitting import Task
+from evsel.learn.libraries import reproducibly
+from evsel.learn.scoring import probabilities_of, transformed
 from evsel.parallel import in_threads
 from evsel.records.training import Choice, SearchResult, Trial
 from evsel.stats import metrics

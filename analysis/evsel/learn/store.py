@@ -9,11 +9,10 @@
 
 from __future__ import annotations
 
-import dataclasses
 import importlib
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import skops.io
@@ -24,13 +23,13 @@ from evsel.arrays import Floats, Integers
 from evsel.config.calibrations import REGRESSORS
 from evsel.config.models import KINDS
 from evsel.errors import EvselError, listing
-from evsel.learn.ensemble import TreeEnsemble, score_with_xgboost
+from evsel.learn.ensemble import TreeEnsemble
 from evsel.learn.models import imported_class
-from evsel.learn.scoring import FoldModels, Outputs
+from evsel.learn.saved import BOOSTER, DESCRIPTION, Description, describe
+from evsel.learn.scoring import FoldModels
+from evsel.learn.tree_model import score_with_xgboost
 
-DESCRIPTION = "models.json"
 PIPELINES = "pipelines.skops"
-BOOSTER = "fold_{}.ubj"
 LIBRARIES = ("evsel", "numpy", "sklearn", "skops", "xgboost")
 TRUSTED = [
     *(kind.estimator for kind in [*KINDS.values(), *REGRESSORS.values()]),
@@ -48,20 +47,6 @@ PARTS = {
 """What is trusted along with a class of these packages."""
 PROBES = 256
 """The made-up events with which each saved fold is compared."""
-
-
-@dataclasses.dataclass(frozen=True)
-class Description:
-    """The content of `models.json`."""
-
-    format: Literal[1]
-    features: list[str]
-    decorrelate: list[str]
-    outputs: Outputs
-    n_folds: int
-    fold_rule: dict[str, Any]
-    notes: list[str]
-    versions: dict[str, str]
 
 
 def save(models: FoldModels, folder: Path, *, fold_rule: dict[str, Any], trust: Sequence[str] = ()) -> None:
@@ -106,16 +91,6 @@ def load(folder: Path, *, trust: Sequence[str] = (), folders: Sequence[str] = ()
     ]
     notes = [*about.notes, *changes]
     return FoldModels(about.features, pipelines, notes, about.outputs, about.decorrelate, flatteners)
-
-
-def describe(folder: Path) -> Description:
-    """Read what is known of saved models, such as their fold rule, without loading them."""
-    try:
-        return storage.load(Description, folder / DESCRIPTION)
-    except OSError as error:
-        raise EvselError(f"{folder} holds no saved models: {error}") from None
-    except ValueError as error:
-        raise EvselError(f"{folder / DESCRIPTION} is no description of models in format 1: {error}") from None
 
 
 def is_plain_xgboost(pipeline: Pipeline) -> bool:

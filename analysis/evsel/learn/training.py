@@ -11,7 +11,8 @@ import numpy as np
 from evsel.config.classifiers import Classifier, Learning
 from evsel.errors import EvselError
 from evsel.learn.dataset import TrainingSet
-from evsel.learn.fitting import Fitted, Task, reproducibly
+from evsel.learn.fitting import Fitted, Task
+from evsel.learn.libraries import reproducibly
 from evsel.learn.scoring import FoldModels
 from evsel.parallel import in_threads
 

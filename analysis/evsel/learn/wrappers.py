@@ -5,21 +5,13 @@ from __future__ import annotations
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import expit, softmax
 from sklearn.base import clone
 from sklearn.utils.validation import has_fit_parameter
 
 from evsel.arrays import Array, Floats
 from evsel.learn import sampling
 from evsel.learn.contract import Learner, checked_weights
-
-
-def probabilities_of(model: Any, X: Array) -> Floats:
-    """A classifier's probabilities. A mere decision function is mapped to [0, 1], uncalibrated."""
-    if hasattr(model, "predict_proba"):
-        return np.asarray(model.predict_proba(X))
-    margin = model.decision_function(X)
-    return np.asarray(softmax(margin, axis=1) if margin.ndim == 2 else expit(np.outer(margin, [-1, 1])))
+from evsel.learn.scoring import probabilities_of
 
 
 class OneAgainstRest(Learner):

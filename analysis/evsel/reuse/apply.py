@@ -28,6 +28,7 @@ from evsel.events.recipe import recipe_for
 from evsel.events.scores import Scores, Shelf, write_scores
 from evsel.events.view import Part, View
 from evsel.events.views import Events
+from evsel.learn.libraries import reproducibly
 from evsel.parallel import beside, in_processes
 from evsel.records.provenance import PROVENANCE
 from evsel.reuse import writing
@@ -121,9 +122,9 @@ def apply(
         targets = _targets(paths, out, selected, {*_inputs(settings), *_inputs(reader_settings)})
         out.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".evsel-", dir=out) as scratch:
-            with beside(lambda: _Reader(reader_settings, Path(scratch)).read(cores=cores), cores=cores):
-                _ = stored.models  # Their libraries take as long to import as millions of events to read.
             reader = _Reader(reader_settings, Path(scratch))
+            with beside(lambda: reader.read(cores=cores), cores=cores):
+                _ = stored.scorers, stored.calibrations  # Their libraries are imported meanwhile.
             events = _scored(reader_settings, reader, stored, cores)
             found = {name: dict(_by_file(events, name, stored.use)) for name in reader_settings.files}
 
@@ -181,9 +182,6 @@ def _targets(
 
 
 def _scored(settings: Settings, reader: Reader, results: Results, cores: int) -> Events:
-    from evsel.learn.fitting import reproducibly
-    from evsel.steps.calibrate import write_calibrated
-
     analysis, folder, rule = settings.analysis, reader.folder, results.fold_rule
     read = reader.read(cores=cores)
     sidecars = {name: read.get(name, []) for name in [*analysis.named("data"), *read]}
@@ -194,12 +192,14 @@ def _scored(settings: Settings, reader: Reader, results: Results, cores: int) ->
     if rule is None:
         return events
     if calibrated:
+        from evsel.steps.calibrate import write_calibrated
+
         write_calibrated(
             settings, Shelf(catalogue, folder), rule, results.calibrations, calibrated[0], cores=cores
         )
-    scores = {name: Scores(catalogue, folder / digest(name)) for name in results.models}
+    scores = {name: Scores(catalogue, folder / digest(name)) for name in results.scorers}
     with reproducibly():
-        for name, each in results.models.items():
+        for name, each in results.scorers.items():
             own = scores[name].folder
             write_scores(each.score, each.inputs, rule, events.shelf, [], folder=own, cores=cores)
     events.scores, events.cuts = scores, results.cuts

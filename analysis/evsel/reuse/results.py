@@ -80,29 +80,34 @@ class Results:
     @cached_property
     def models(self) -> dict[str, FoldModels]:
         """The fold models of each classifier."""
-        from evsel.learn import store
+        return {name: self._load(each.models) for name, each in self._cuts.classifiers.items()}
+
+    @cached_property
+    def scorers(self) -> dict[str, FoldModels]:
+        """As `models`, but only for their `score`, and for plain trees much quicker to load."""
+        from evsel.learn.saved import plain_trees
 
         stored = self._cuts.classifiers.items()
-        return {name: store.load(self.folder / each.models, trust=self._trust) for name, each in stored}
+        return {
+            name: plain_trees(self.folder / each.models) or self._load(each.models) for name, each in stored
+        }
 
     @cached_property
     def calibrations(self) -> dict[str, FoldModels]:
         """The fold models of each calibration."""
-        from evsel.learn import store
-
-        return {name: store.load(self.folder / path) for name, path in self._cuts.calibrations.items()}
+        return {name: self._load(path) for name, path in self._cuts.calibrations.items()}
 
     @cached_property
     def fold_rule(self) -> FoldRule | None:
         """Which model scores which event; None if nothing is trained."""
         from evsel.events.folds import FoldRule
-        from evsel.learn import store
+        from evsel.learn.saved import describe
 
         folders = [
             *(each.models for each in self._cuts.classifiers.values()),
             *self._cuts.calibrations.values(),
         ]
-        return FoldRule(**store.describe(self.folder / folders[0]).fold_rule) if folders else None
+        return FoldRule(**describe(self.folder / folders[0]).fold_rule) if folders else None
 
     @cached_property
     def events(self) -> pd.DataFrame:
@@ -123,6 +128,11 @@ class Results:
     def _cuts(self) -> Cuts:
         cuts: Cuts = self._read(Cuts, CUTS)
         return cuts
+
+    def _load(self, path: str) -> FoldModels:
+        from evsel.learn import store
+
+        return store.load(self.folder / path, trust=self._trust)
 
     def _cached_events(self) -> list[Any]:
         from evsel.steps.exports.decided import decided_events

@@ -19,7 +19,7 @@ from evsel.events.scores import Shelf
 from evsel.events.views import Events
 from evsel.learn import store
 from evsel.learn.assessment import assess
-from evsel.learn.fitting import reproducibly
+from evsel.learn.libraries import reproducibly
 from evsel.learn.scoring import FoldModels
 from evsel.learn.search import searched
 from evsel.learn.training import train

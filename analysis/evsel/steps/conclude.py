@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from evsel.config.analysis import SIGNAL_REGION, Analysis, Variable
 from evsel.events.views import Events
 from evsel.records.checks import Probes
+from evsel.records.counts import Distribution, Shapes
 from evsel.records.exploration import Explored
 from evsel.records.result import Result, Survey
 from evsel.records.training import Training
@@ -64,20 +65,9 @@ def conclude(
     covered = covering(events, use, tests)
     after = Region(covered, SIGNAL_REGION, "after", use)
     finish_fit = start_fit(after)
-    regions, plotted, shapes = {}, [], []
-    for name in analysis.all_regions:
-        before = Region(covered if name == SIGNAL_REGION else events, name)
-        regions[name] = validated(before.events, name)
-        if use:
-            scores = analysis.classifiers if name == SIGNAL_REGION else [use]
-            records, score_shapes = distributions(
-                before, [Quantity(score, is_score=True) for score in scores]
-            )
-            plotted += [record for record in records if record.variable == use]
-            plotted += distributions(Region(before.events, name, "after", use), _plotted_after_cut(analysis))[
-                0
-            ]
-            shapes += score_shapes
+    before = [Region(covered if name == SIGNAL_REGION else events, name) for name in analysis.all_regions]
+    regions = {region.name: validated(region.events, region.name) for region in before}
+    plotted, shapes = _plots(before, use) if use else ([], [])
     has_signal_region = SIGNAL_REGION in regions
     selected = classifiers[use].selected if use else None
     if selected is None and analysis.named("signal"):
@@ -111,6 +101,19 @@ def conclude(
         checks=found,
         backgrounds=backgrounds,
     )
+
+
+def _plots(regions: Sequence[Region], use: str) -> tuple[list[Distribution], list[Shapes]]:
+    """The scores before the cut, and the variables after it."""
+    plotted, shapes = [], []
+    for before in regions:
+        analysis, after = before.events.analysis, replace(before, stage="after", classifier=use)
+        scores = analysis.classifiers if before.name == SIGNAL_REGION else [use]
+        records, of_scores = distributions(before, [Quantity(score, is_score=True) for score in scores])
+        variables, _ = distributions(after, _plotted_after_cut(analysis))
+        plotted += [*(record for record in records if record.variable == use), *variables]
+        shapes += of_scores
+    return plotted, shapes
 
 
 def _plotted_after_cut(analysis: Analysis) -> list[Quantity]:

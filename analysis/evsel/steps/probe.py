@@ -13,7 +13,7 @@ from evsel.errors import EvselError, SettingsError
 from evsel.events.views import Events
 from evsel.learn import probing, store
 from evsel.learn.diagnosis import has_both_classes
-from evsel.learn.fitting import reproducibly
+from evsel.learn.libraries import reproducibly
 from evsel.learn.search import settings_of
 from evsel.learn.training import train
 from evsel.records.checks import Probes, Separation

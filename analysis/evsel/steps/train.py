@@ -12,7 +12,7 @@ from evsel.events.scores import write_scores
 from evsel.events.views import Events
 from evsel.learn import store
 from evsel.learn.diagnosis import describe
-from evsel.learn.fitting import reproducibly
+from evsel.learn.libraries import reproducibly
 from evsel.learn.search import searched
 from evsel.learn.training import train
 from evsel.steps.check import check_models

@@ -8,14 +8,13 @@ gc.freeze()  # The imports below would make the collector visit all of Snakemake
 from evsel.steps.order import beside_training, steps_between
 from evsel.steps.plan import toy_files
 from evsel.storage import code_version
-from evsel.workflow.spreading import OUTCOME, is_spread, local_cores, outcomes
+from evsel.workflow.spreading import OUTCOME, before_report, is_spread, local_cores, outcomes
 from evsel.workflow.start import cancel_timers, start
 from evsel.workflow.terminal import show_headline, show_mistakes
 
 PLAN, STEP = start(workflow)
 CORES = local_cores(workflow)
 BESIDE = beside_training(PLAN, CORES)
-*_, CONCLUSION = steps_between(PLAN)
 IS_CONCLUDED = is_spread(workflow) or PLAN.result.exists()
 LAST_MESSAGE = "Writing the report" if IS_CONCLUDED else "Choosing the cut and writing the report"
 
@@ -107,7 +106,7 @@ for step in steps_between(PLAN):
 # On one machine it concludes as well, which saves starting a process.
 rule report:
     input:
-        lambda _: [PLAN.result] if is_spread(workflow) else CONCLUSION.needs,
+        lambda _: before_report(workflow, PLAN),
         PLAN.drawn,
     output:
         rules.all.input,

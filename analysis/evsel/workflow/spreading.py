@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import Any
 
 from evsel.errors import EvselError, SettingsError
+from evsel.steps.order import steps_between
 from evsel.steps.plan import TABLES, Plan
 from evsel.storage import load, save
 from evsel.workflow.terminal import exit_on_mistake
@@ -34,6 +36,16 @@ def outcomes(workflow: Any, plan: Plan) -> list[str]:
             _plan_jobs(workflow, plan)
     names = load(list[str], plan.batches) if plan.batches.exists() else []
     return [OUTCOME.format(batch=name) for name in names]
+
+
+def before_report(workflow: Any, plan: Plan) -> list[Path]:
+    """The result or, if the report's own job is to conclude, what that needs."""
+    # The choice is kept, since Snakemake would take a change of inputs for an edit.
+    is_queued = plan.result.with_suffix(".queued")
+    if is_spread(workflow) and not plan.result.exists():
+        save(True, is_queued)
+    *_, conclusion = steps_between(plan)
+    return [plan.result] if is_queued.exists() else conclusion.needs
 
 
 def _plan_jobs(workflow: Any, plan: Plan) -> None:

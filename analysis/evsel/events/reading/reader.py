@@ -71,6 +71,7 @@ class Reader:
 
     def run(self, tasks: list[list[Share]], *, cores: int) -> list[Outcome]:
         """Write the tables of some shares."""
+        self._has_failed[0] = 0
         found = in_processes(self._run, tasks, cores=cores, title="Selecting events")
         return [done for outcomes in found for done in outcomes]
 

@@ -21,8 +21,8 @@ from evsel.events.hashing import event_keys, places
 from evsel.events.view import View
 from evsel.events.views import Events
 from evsel.learn import store
-from evsel.learn.ensemble import score_with_xgboost
 from evsel.learn.scoring import FoldModels, Outputs
+from evsel.learn.tree_model import score_with_xgboost
 from evsel.records.result import Result
 from evsel.records.selection import Cut
 from evsel.report.names import distinct_names
