@@ -1,5 +1,6 @@
 """Kills, a lack of space, and two runs at once. The long versions are in `tests/systems`."""
 
+import gc
 import os
 import resource
 import signal
@@ -15,7 +16,7 @@ from evsel.api import analyse
 from evsel.errors import EvselError
 from evsel.parallel import in_processes
 from folders import contents, finish, start
-from harness import count, sample
+from harness import count, flow, sample
 
 HOLDER = """
 import os, time
@@ -77,3 +78,17 @@ def test_lack_of_space_is_a_plain_message_and_leaves_nothing_half_written(config
 def test_worker_that_is_killed_is_a_plain_message():
     with pytest.raises(EvselError, match="lack of memory"):
         in_processes(lambda _: os.kill(os.getpid(), signal.SIGKILL), [1, 2], cores=2)
+
+
+@pytest.mark.filterwarnings("ignore::ResourceWarning")
+def test_more_files_than_may_be_open_at_once(study):
+    files = [study.tree(f"{number}.root", x=np.arange(3) + number) for number in range(400)]
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (len(os.listdir("/dev/fd")) + 250, limits[1]))  # noqa: PTH208
+    gc.disable()  # A step collects hardly more often.
+    try:
+        result = study.run(samples={"d": sample("data", *files)}, preselection={"c": "x >= 2"})
+    finally:
+        gc.enable()
+        resource.setrlimit(resource.RLIMIT_NOFILE, limits)
+    assert flow(result, "d") == [(1200, 1200), (1197, 1197)]

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import gc
+import itertools
 import tempfile
 from contextlib import closing
 from pathlib import Path
@@ -17,6 +19,8 @@ _ENDINGS: dict[str, type[CsvSource | ParquetSource]] = {
     **dict.fromkeys((".csv", ".csv.gz", ".csv.bz2"), CsvSource),
     **dict.fromkeys((".parquet", ".parq", ".pq"), ParquetSource),
 }
+_MOST_FORGOTTEN = 100
+_n_opened = itertools.count(1)
 
 
 def is_divisible(name: str) -> bool:
@@ -27,6 +31,9 @@ def is_divisible(name: str) -> bool:
 
 def open_source(name: Path | str, tree: str | None) -> Source:
     """Open a path or a URL: Parquet or CSV by its ending, otherwise ROOT."""
+    # uproot's objects refer to each other, so a file that is no longer used stays open until a collection.
+    if next(_n_opened) % _MOST_FORGOTTEN == 0:
+        gc.collect()
     name, ending = str(name), _ending(str(name))
     with reading():
         if not is_url(name):
