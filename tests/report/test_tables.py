@@ -40,6 +40,12 @@ def test_csv_keeps_all_digits_and_runs_no_formula():
     assert records_of(TABLE)[2]["name"] == HOSTILE
 
 
+def test_yield_without_an_error_keeps_its_digits_and_a_count_stays_whole():
+    column = Column("Yield", "yield", "measured")
+    shown = [str(column.show(Measured(value, None))) for value in (0.37124, 2.5, 12, 123456789)]
+    assert shown == ["0.3712", "2.500", "12", "123456789"]
+
+
 def test_markdown_rounds_and_escapes():
     text = to_markdown(TABLE)
     assert "| −229 ± 10 | 0.950 +0.020 −0.040 |" in text

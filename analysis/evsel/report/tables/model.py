@@ -87,8 +87,10 @@ class Column:
     def show(self, cell: Cell) -> Shown:
         """A cell for reading."""
         match cell:
+            case Measured(int(count), None):
+                return Rounded(str(count))
             case Measured(value, error):
-                return Rounded(f"{value:.0f}") if error is None else with_error(value, error)
+                return with_error(value, error)
             case Central(value, error):
                 return replace(with_error(value, error), up="", down="")
             case Fraction():
