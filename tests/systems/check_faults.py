@@ -64,7 +64,9 @@ def test_full_disk(study, calm, machine):
         if status == 0:
             break
         n_failures += 1
-        said = [line for line in messages.splitlines() if not line.endswith(" ...")]
+        # Snakemake may first mention the record that it could not finish in the run before.
+        lines = (line for line in messages.splitlines() if not line.startswith("Ignore corrupted"))
+        said = [line for line in lines if not line.endswith(" ...")]
         assert said and all("No space left on device; make room" in line for line in said), messages
     assert n_failures > 3
     assert contents("disk") == contents("calm")

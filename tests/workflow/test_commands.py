@@ -86,6 +86,12 @@ def test_an_edit_reruns_only_what_depends_on_it(study):
     assert [path.name for path in (results / "models").iterdir()] == ["trees"]
     assert not list(results.rglob("*lr*"))
 
+    last = (results / "report.html").read_bytes()
+    settings |= {"features": ["x > 1"], "cut": {"criterion": "purity", "value": 0.9}}
+    failed = command("evsel", "run", study.write(**settings), folder=study.folder)
+    assert "no cut on 'trees' has this purity" in failed.stderr
+    assert (results / "report.html").read_bytes() == last
+
 
 @pytest.mark.parametrize(
     ("edit", "message"),

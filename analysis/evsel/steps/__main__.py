@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 import os
+import signal
 import sys
 import time
 from pathlib import Path
@@ -35,6 +36,7 @@ def run_step(step: str, plan_path: Path, cores: int, *part: str) -> int:
 
 
 if __name__ == "__main__":
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # No traceback; the next run clears what is left.
     saved = Path(sys.argv[1])
     with as_step(saved.parent.parent):
         status = run_step(sys.argv[2], saved, max(1, int(sys.argv[3])), *sys.argv[4:])

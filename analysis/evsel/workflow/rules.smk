@@ -15,6 +15,7 @@ from evsel.workflow.terminal import show_headline, show_mistakes
 PLAN, STEP = start(workflow)
 CORES = local_cores(workflow)
 BESIDE = beside_training(PLAN, CORES)
+MAIN_RESULTS = [PLAN.results / "report.html", PLAN.results / "summary.json"]
 IS_CONCLUDED = is_spread(workflow) or PLAN.result.exists()
 LAST_MESSAGE = "Writing the report" if IS_CONCLUDED else "Choosing the cut and writing the report"
 
@@ -44,8 +45,7 @@ rule all:
     default_target: True
     input:
         PLAN.published,
-        PLAN.results / "report.html",
-        PLAN.results / "summary.json",
+        MAIN_RESULTS,
 
 
 if PLAN.settings.toy_folder:
@@ -109,7 +109,9 @@ rule report:
         lambda _: before_report(workflow, PLAN),
         PLAN.drawn,
     output:
-        rules.all.input,
+        PLAN.published,
+        # Snakemake would otherwise delete the last report before the cut is known to be possible.
+        [update(path) for path in MAIN_RESULTS],
     localrule: True
     threads: CORES
     message:

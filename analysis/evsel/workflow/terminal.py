@@ -69,13 +69,12 @@ class _Terse(logging.Filter):
     def filter(self, record: logging.LogRecord) -> bool:
         message = record.getMessage()
         if record.levelno >= logging.WARNING:
-            # After a user's mistake, Snakemake's account of the failed job adds nothing.
-            if self.is_full or _mistakes(self.plan):
-                return False
-            if full := DiskFullError.shown_by(message):
+            # On a full disk Snakemake may stop before it calls `show_mistakes`.
+            if not self.is_full and (full := DiskFullError.shown_by(message)):
                 print(full, file=sys.stderr, flush=True)
                 self.is_full = True
-            return not self.is_full
+            # After a user's mistake, Snakemake's account of the failed job adds nothing.
+            return not (self.is_full or _mistakes(self.plan))
         if getattr(record, "event", None) == "job_info":
             rule = getattr(record, "rule_name", "all")
             if self.announces and rule != "all":
