@@ -74,15 +74,14 @@ def write_table(chunks: Iterable[Mapping[str, Array]], path: Path) -> None:
     batches = (
         pa.RecordBatch.from_arrays([_to_arrow(a) for a in chunk.values()], list(chunk)) for chunk in chunks
     )
-    batch = next(batches)
+    first = next(batches)
     with (
         atomically(path) as scratch,
         pa.OSFile(str(scratch), "wb") as sink,
-        pa.ipc.new_file(sink, batch.schema) as writer,
+        pa.ipc.new_file(sink, first.schema) as writer,
     ):
-        while batch is not None:
+        for batch in itertools.chain([first], batches):
             writer.write_batch(batch)
-            batch = next(batches, None)
 
 
 def _to_arrow(values: Array) -> Any:

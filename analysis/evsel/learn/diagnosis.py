@@ -146,7 +146,7 @@ def _losses(task: Task, models: FoldModels, seen: TrainingSet, unseen: TrainingS
     first = models.pipelines[0][-1]
     if epochs := getattr(first, "train_loss_", None):
         return Losses("Epoch", list(range(1, len(epochs) + 1)), epochs, first.validation_loss_)
-    if not hasattr(first, "staged_scores") or models.outputs.is_signal != [False, True]:
+    if not hasattr(first, "staged_scores") or not models.outputs.is_binary:
         return None
     curves = [_staged_losses(models, part, _as_trained(task, part)) for part in (seen, unseen)]
     steps = sorted(curves[0].keys() & curves[1].keys())

@@ -53,7 +53,7 @@ def plain_trees(folder: Path) -> FoldModels | None:
     """Models that can only score; None unless each fold's score is that of its XGBoost file."""
     about = describe(folder)
     paths = [folder / BOOSTER.format(fold) for fold in range(about.n_folds)]
-    if about.decorrelate or about.outputs.is_signal != [False, True] or not all(map(Path.exists, paths)):
+    if about.decorrelate or not about.outputs.is_binary or not all(map(Path.exists, paths)):
         return None
     folds = [_OneStep(_read(path, len(about.features))) for path in paths]
     return FoldModels(about.features, folds, about.notes, about.outputs)

@@ -29,12 +29,17 @@ class Outputs:
     priors: list[float] = field(default_factory=list)
     """The factor on each class's probability, which undoes the balancing within signal and background."""
 
+    @property
+    def is_binary(self) -> bool:
+        """Whether the score is simply the probability of the second of two classes."""
+        return self.is_signal == [False, True]
+
     def score(self, pipeline: Pipeline, x: Floats) -> Floats:
         """The chance of being signal, or a calibration's value, for `x` of shape (n_features, n_rows)."""
         x, model = transformed(pipeline, x), pipeline[-1]
         if not self.classes:
             return np.asarray(model.predict(x.T), np.float32)
-        if self.is_signal == [False, True] and hasattr(model, "score_columns"):
+        if self.is_binary and hasattr(model, "score_columns"):
             return np.asarray(model.score_columns(x))
         return self.signal_chance(probabilities_of(model, x.T))
 

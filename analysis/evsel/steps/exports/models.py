@@ -91,7 +91,7 @@ def _format(kind: str) -> _Format:
 
 
 def _to_xgboost(pipeline: Pipeline, outputs: Outputs) -> bytes:
-    if not store.is_plain_xgboost(pipeline) or outputs.is_signal != [False, True]:
+    if not store.is_plain_xgboost(pipeline) or not outputs.is_binary:
         raise EvselError("only boosting and forest, of two classes and with no 'preprocess', are; try onnx")
     return bytes(pipeline[-1].get_booster().save_raw("json"))
 
