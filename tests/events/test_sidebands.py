@@ -74,6 +74,9 @@ def test_sidebands_alone_train_a_classifier_and_predict_what_passes(study):
     plotted = {(each.region, each.variable) for each in [*result.survey.distributions, *result.distributions]}
     assert {name for region, name in plotted if region == "signal"} == {"x", "lr"}
     assert ("sidebands", "m") in plotted
+    # The data reach from 100 to 160, and the signal's tails only just past the window.
+    edges = next(each.edges for each in result.survey.distributions if each.variable == "m")
+    assert edges[0] <= 101 and edges[-1] >= 155
     assert (study.folder / "results/test/plots/backgrounds/sidebands/continuum_signal_after.png").exists()
 
 

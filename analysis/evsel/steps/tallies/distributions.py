@@ -38,13 +38,16 @@ def _fill(region: Region, edges: dict[Quantity, Floats]) -> dict[Quantity, Fille
 
 
 def _edges(region: Region, quantity: Quantity) -> Floats:
-    """The same before and after the cut, and from data only where there is no prediction."""
+    """The same before and after the cut, and from data only where the prediction cannot give them."""
     analysis, before = region.events.analysis, replace(region, classifier=None)
     variable = analysis.variables.get("score" if quantity.is_score else quantity.name, Variable())
     if quantity.is_score or variable.range or isinstance(variable.bins, list):
         return plot_edges(variable, [], (0.0, 1.0))
     views = [before.view(analysis.named(role)) for role in ("signal", "background") if analysis.named(role)]
-    return plot_edges(variable, [quantity(view) for view in (views if any(views) else [before.data()])])
+    is_sideband = region.name != SIGNAL_REGION and not before.view(analysis.named("background"))
+    if is_sideband or not any(views):  # In sidebands, the signal's tails are no guide to the data's range.
+        views.append(before.data())
+    return plot_edges(variable, [quantity(view) for view in views])
 
 
 def _blinding(region: Region, quantity: Quantity) -> Blinding:
